@@ -1,0 +1,112 @@
+package postgres
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/jmoiron/sqlx"
+	"github.com/lib/pq"
+)
+
+const (
+	oldestMajor     = 15
+	defaultMaxConns = 16
+)
+
+// PoolOptions configures [Open].
+type PoolOptions struct {
+	// MaxConns is the most connections that the pool opens, and keeps open. Zero means 16.
+	MaxConns int
+	// Settings are extra run-time parameters for every session.
+	Settings map[string]string
+}
+
+// Open connects to the database at url, a URL or key=value string, and checks that PostMQ can run on it.
+// Its errors never show the password.
+func Open(ctx context.Context, url string, opts PoolOptions) (*sqlx.DB, error) {
+	_, cfg, err := parseDSN(url)
+	if err != nil {
+		return nil, err
+	}
+	cfg.BinaryParameters = true // One round trip for each statement instead of two.
+
+	// Parameter names ignore case, so two spellings would reach the server in random order.
+	required := map[string]string{"jit": "off", "timezone": "UTC"}
+	runtime := map[string]string{}
+	for _, settings := range []map[string]string{cfg.Runtime, opts.Settings, required} {
+		for name, value := range settings {
+			runtime[strings.ToLower(name)] = value
+		}
+	}
+	cfg.Runtime = runtime
+
+	connector, err := pq.NewConnectorConfig(cfg)
+	if err != nil {
+		return nil, fmt.Errorf("configure the database connection: %w", err)
+	}
+	db := sqlx.NewDb(sql.OpenDB(durableConnector{connector}), "postgres")
+	conns := cmp.Or(opts.MaxConns, defaultMaxConns)
+	db.SetMaxOpenConns(conns)
+	db.SetMaxIdleConns(conns)
+
+	if err := checkServer(ctx, db); err != nil {
+		return nil, errors.Join(err, db.Close())
+	}
+	return db, nil
+}
+
+// durableConnector makes sure that a confirmed commit is on disk, whatever the server's or the role's default.
+type durableConnector struct{ driver.Connector }
+
+func (c durableConnector) Connect(ctx context.Context) (driver.Conn, error) {
+	conn, err := c.Connector.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// Any other level is kept, and set for the session so that a configuration reload cannot turn it off.
+	const durable = `
+		SELECT set_config('synchronous_commit',
+		                  coalesce(nullif(current_setting('synchronous_commit'), 'off'), 'on'),
+		                  false)`
+	if _, err := conn.(driver.ExecerContext).ExecContext(ctx, durable, nil); err != nil {
+		return nil, errors.Join(err, conn.Close())
+	}
+	return conn, nil
+}
+
+type serverFacts struct {
+	Major    int    `db:"major"`
+	Encoding string `db:"encoding"`
+	Database string `db:"database"`
+}
+
+func checkServer(ctx context.Context, db *sqlx.DB) error {
+	var facts serverFacts
+	err := db.GetContext(ctx, &facts, `
+		SELECT current_setting('server_version_num')::int / 10000 AS major,
+		       current_setting('server_encoding') AS encoding,
+		       current_database() AS database`)
+	if errors.Is(err, pq.ErrSSLNotSupported) {
+		return fmt.Errorf("connect to the database: %w; to connect without TLS, add sslmode=disable to the URL", err)
+	}
+	if err != nil {
+		return fmt.Errorf("connect to the database: %w", err)
+	}
+	return facts.check()
+}
+
+func (f serverFacts) check() error {
+	if f.Major < oldestMajor {
+		return fmt.Errorf("the database server is PostgreSQL %d, and PostMQ needs %d or later", f.Major, oldestMajor)
+	}
+	if f.Encoding != "UTF8" {
+		return fmt.Errorf("database %q has the encoding %s, and PostMQ needs UTF8: "+
+			"create one with CREATE DATABASE postmq ENCODING 'UTF8' TEMPLATE template0", f.Database, f.Encoding)
+	}
+	return nil
+}
