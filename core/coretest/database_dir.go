@@ -25,9 +25,6 @@ done
 rm -rf "$0"
 `
 
-// reaperInput is kept reachable, because the garbage collector would close it.
-var reaperInput *os.File
-
 // scratchRoot returns the directory that holds this binary's data directories.
 var scratchRoot = sync.OnceValues(func() (string, error) {
 	root, err := os.MkdirTemp("", "postmq-test-")
@@ -35,7 +32,7 @@ var scratchRoot = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	reaper := exec.Command("/bin/sh", "-c", reaperScript, root)
-	if reaper.Stdin, reaperInput, err = os.Pipe(); err != nil {
+	if _, err := reaper.StdinPipe(); err != nil {
 		return "", err
 	}
 	// `go test` waits for a binary's output to close, so sharing it makes `go test` wait for the reaper.
@@ -43,6 +40,8 @@ var scratchRoot = sync.OnceValues(func() (string, error) {
 	if err := reaper.Start(); err != nil {
 		return "", fmt.Errorf("start the clean-up process: %w", err)
 	}
+	// Waiting keeps the pipe reachable. Otherwise the garbage collector would close it early.
+	go func() { _ = reaper.Wait() }()
 	return root, nil
 })
 

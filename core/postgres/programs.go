@@ -144,7 +144,7 @@ func (f finder) download(ctx context.Context, major int) (programs, error) {
 		return programs{}, err
 	}
 	if f.account.credential != nil {
-		if err := shareWithAll(provider.CacheDir, filepath.Dir(installation.Dir)); err != nil {
+		if err := shareWithAll(provider.CacheDir, filepath.Base(filepath.Dir(installation.Dir))); err != nil {
 			return programs{}, err
 		}
 	}
@@ -163,13 +163,18 @@ func cacheDir() (string, error) {
 // shareWithAll lets the account read and run one entry of the cache, which is unpacked for its owner alone.
 func shareWithAll(cache, entry string) error {
 	const everyone = 0o755
-	if err := os.Chmod(cache, everyone); err != nil {
+	root, err := os.OpenRoot(cache)
+	if err != nil {
 		return err
 	}
-	return filepath.WalkDir(entry, func(path string, d fs.DirEntry, err error) error {
+	defer func() { _ = root.Close() }()
+	if err := root.Chmod(".", everyone); err != nil {
+		return err
+	}
+	return fs.WalkDir(root.FS(), entry, func(path string, d fs.DirEntry, err error) error {
 		if err != nil || d.Type()&fs.ModeSymlink != 0 {
 			return err
 		}
-		return os.Chmod(path, everyone)
+		return root.Chmod(path, everyone)
 	})
 }
