@@ -1,0 +1,105 @@
+package core
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+
+	"postmq/core/postgres"
+)
+
+// Config is what an instance needs from its operator.
+type Config struct {
+	DatabaseURL string
+	Key         SecretKey
+	Log         *slog.Logger
+	// Now is the one clock for leases, expiry, caches and buckets. It defaults
+	// to time.Now; tests give one that they can move.
+	Now func() time.Time
+	// MCPURL is the endpoint that an issued client configuration points to.
+	MCPURL string
+	// AuditRetention is how long audit events are kept; zero is for ever.
+	AuditRetention time.Duration
+}
+
+// Core is one instance's view of the database, its caches and its limiter.
+type Core struct {
+	Config
+	DB *sqlx.DB
+	// InstanceID names this process among those that share the database.
+	InstanceID ID
+
+	credentialKey []byte
+	principals    *Cache[secretHash, *Principal]
+	limiter       *limiter
+	throttles     *throttles
+	authFailures  *FailureLimit
+	streams       streamCounts
+	used          usedCredentials
+	changes       atomic.Uint64
+	peers         atomic.Int64
+	confirm       chan struct{}
+	subscribers   map[string]func(payload string)
+	draining      chan struct{}
+	drainOnce     sync.Once
+}
+
+// Open connects, migrates, and checks that the key is the database's own.
+func Open(ctx context.Context, cfg Config) (*Core, error) {
+	if cfg.Now == nil {
+		cfg.Now = time.Now
+	}
+	if cfg.Log == nil {
+		cfg.Log = slog.Default()
+	}
+	db, err := postgres.Open(ctx, cfg.DatabaseURL, postgres.PoolOptions{MaxConns: 12})
+	if err != nil {
+		return nil, err
+	}
+	c := &Core{
+		Config:        cfg,
+		DB:            db,
+		InstanceID:    NewID(cfg.Now()),
+		credentialKey: cfg.Key.Derive("credential hash"),
+		limiter:       newLimiter(),
+		throttles:     newThrottles(),
+		authFailures:  NewFailureLimit(60, time.Minute, 5*time.Minute),
+		confirm:       make(chan struct{}, 1),
+		subscribers:   map[string]func(string){},
+		draining:      make(chan struct{}),
+	}
+	c.principals = NewCache(c, c.loadPrincipal)
+	c.Subscribe(changeChannel, func(string) { c.noteRemoteChange() })
+
+	if err = postgres.Migrate(ctx, db); err == nil {
+		err = c.checkKey(ctx)
+	}
+	if err != nil {
+		_ = db.Close()
+		return nil, err
+	}
+	return c, nil
+}
+
+// Close releases the database. Run must have returned.
+func (c *Core) Close() error { return c.DB.Close() }
+
+// Ready reports why this instance should get no traffic, or nil.
+func (c *Core) Ready(ctx context.Context) error {
+	select {
+	case <-c.draining:
+		return ErrUnavailable
+	default:
+		return c.DB.PingContext(ctx)
+	}
+}
+
+// Drain tells long polls and streams to end, because the instance is stopping.
+func (c *Core) Drain() { c.drainOnce.Do(func() { close(c.draining) }) }
+
+// Draining is closed by Drain.
+func (c *Core) Draining() <-chan struct{} { return c.draining }

@@ -1,0 +1,70 @@
+package core
+
+import "context"
+
+// GetCredential declares get_credential.
+func (c *Core) GetCredential() Op[CredentialRef, CredentialResult] {
+	return Op[CredentialRef, CredentialResult]{
+		Spec: Spec{
+			Name:    "get_credential",
+			Summary: "Read where a credential stands. The plaintext is never shown again.",
+			Route:   "GET /v1/credentials/{credential_id}",
+			Access:  Administer(Viewer, ScopeManageCredentials),
+		},
+		Run: func(ctx context.Context, call *Call, in CredentialRef) (CredentialResult, error) {
+			credential, err := call.loadCredential(ctx, c.DB, in.CredentialID)
+			return CredentialResult{credential}, err
+		},
+	}
+}
+
+// ListCredentialsInput is the input of list_credentials.
+type ListCredentialsInput struct {
+	AccountID ID     `json:"ai_account_id"`
+	Status    string `json:"status" enum:"active,rotating,rotated,expired,revoked,usable,ended" doc:"usable is active or rotating; ended is the rest."`
+	Page
+}
+
+// CredentialList is a page of credentials, newest first.
+type CredentialList struct {
+	Credentials []Credential `json:"credentials"`
+	Next
+}
+
+// ListCredentials declares list_credentials.
+func (c *Core) ListCredentials() Op[ListCredentialsInput, CredentialList] {
+	return Op[ListCredentialsInput, CredentialList]{
+		Spec: Spec{
+			Name:    "list_credentials",
+			Summary: "List the workspace's credentials, newest first.",
+			Route:   "GET /v1/credentials",
+			Access:  Administer(Viewer, ScopeManageCredentials),
+		},
+		Run: c.listCredentials,
+	}
+}
+
+func (c *Core) listCredentials(ctx context.Context, call *Call, in ListCredentialsInput) (out CredentialList, err error) {
+	var where Where
+	where.And("workspace_id = ? AND credential_id < ?", call.Workspace.ID, in.Before())
+	where.AndIf(!in.AccountID.IsZero(), "ai_account_id = ?", in.AccountID)
+	switch in.Status {
+	case StatusActive:
+		where.And("revoked_at IS NULL AND successor_id IS NULL AND ends_at > ?", call.Now)
+	case StatusRotating:
+		where.And("revoked_at IS NULL AND successor_id IS NOT NULL AND ends_at > ?", call.Now)
+	case StatusRotated:
+		where.And("revoked_at IS NULL AND successor_id IS NOT NULL AND ends_at <= ?", call.Now)
+	case StatusExpired:
+		where.And("revoked_at IS NULL AND successor_id IS NULL AND ends_at <= ?", call.Now)
+	case StatusRevoked:
+		where.And("revoked_at IS NOT NULL")
+	case "usable":
+		where.And("revoked_at IS NULL AND ends_at > ?", call.Now)
+	case "ended":
+		where.And("(revoked_at IS NOT NULL OR ends_at <= ?)", call.Now)
+	}
+	credentials, err := c.selectCredentials(ctx, c.DB, where, in.Fetch(), call.Now)
+	out.Credentials, out.Next = Cut(in.Page, credentials, func(c Credential) ID { return c.ID })
+	return out, err
+}

@@ -1,0 +1,76 @@
+package core
+
+import (
+	"context"
+	"crypto/hkdf"
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+)
+
+// SecretKey is the one secret, kept outside the database, that yields every
+// other key.
+type SecretKey struct {
+	secret [32]byte
+}
+
+// NewSecretKey returns a random key.
+func NewSecretKey() SecretKey {
+	var key SecretKey
+	_, _ = rand.Read(key.secret[:]) // Documented never to fail.
+	return key
+}
+
+// ParseSecretKey reads the base64 of 32 bytes, in either alphabet, padded or not.
+func ParseSecretKey(text string) (SecretKey, error) {
+	text = strings.NewReplacer("-", "+", "_", "/").Replace(strings.TrimRight(strings.TrimSpace(text), "="))
+	secret, err := base64.RawStdEncoding.DecodeString(text)
+	if err != nil || len(secret) != len(SecretKey{}.secret) {
+		return SecretKey{}, errors.New("the secret key must be the base64 of 32 bytes; make one with: openssl rand -base64 32")
+	}
+	return SecretKey{[32]byte(secret)}, nil
+}
+
+// Reveal returns the text that ParseSecretKey reads.
+func (k SecretKey) Reveal() string { return base64.StdEncoding.EncodeToString(k.secret[:]) }
+
+// String keeps the key out of formatted text.
+func (SecretKey) String() string { return "[secret key]" }
+
+// LogValue keeps the key out of logs.
+func (k SecretKey) LogValue() slog.Value { return slog.StringValue(k.String()) }
+
+// Derive returns the 32-byte key for one purpose.
+func (k SecretKey) Derive(purpose string) []byte {
+	derived, err := hkdf.Key(sha256.New, k.secret[:], nil, "postmq "+purpose, 32)
+	if err != nil {
+		panic(err) // Only an output far longer than this can fail.
+	}
+	return derived
+}
+
+// ErrWrongKey refuses a start with a key other than the database's own, under
+// which every credential would silently stop working.
+var ErrWrongKey = errors.New("the secret key is not the one that this database was set up with; " +
+	"start with the original (--secret-key, or secret.key in the data directory)")
+
+func (c *Core) checkKey(ctx context.Context) error {
+	fingerprint := c.Key.Derive("fingerprint")
+	var stored []byte
+	err := c.DB.GetContext(ctx, &stored, `
+		INSERT INTO installation (key_fingerprint) VALUES ($1)
+		ON CONFLICT (only_row) DO UPDATE SET only_row = true
+		RETURNING key_fingerprint`, fingerprint)
+	if err != nil {
+		return fmt.Errorf("check the secret key: %w", err)
+	}
+	if !hmac.Equal(stored, fingerprint) {
+		return ErrWrongKey
+	}
+	return nil
+}

@@ -1,0 +1,62 @@
+package core
+
+import (
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/base64"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+const (
+	plaintextPrefix = "pmq_"
+	plaintextLength = len(plaintextPrefix) + 43
+)
+
+// secretHash is all that is stored of a credential's plaintext.
+type secretHash [sha256.Size]byte
+
+// NewToken returns 32 random bytes as unpadded base64url.
+func NewToken() string {
+	var random [32]byte
+	_, _ = rand.Read(random[:]) // Documented never to fail.
+	return base64.RawURLEncoding.EncodeToString(random[:])
+}
+
+func (c *Core) hashSecret(plaintext string) (hash secretHash) {
+	mac := hmac.New(sha256.New, c.credentialKey)
+	mac.Write([]byte(plaintext))
+	mac.Sum(hash[:0])
+	return hash
+}
+
+// hintOf returns just enough of a plaintext for a person to tell two apart.
+func hintOf(plaintext string) string {
+	return plaintextPrefix + "…" + plaintext[len(plaintext)-4:]
+}
+
+var plaintextPattern = regexp.MustCompile(plaintextPrefix + `[A-Za-z0-9_-]{20,}`)
+
+// Redact removes any credential that a caller pasted into the wrong field,
+// before their text is repeated in an error, a log or the audit trail.
+func Redact(text string) string {
+	if !strings.Contains(text, plaintextPrefix) {
+		return text
+	}
+	return plaintextPattern.ReplaceAllString(text, plaintextPrefix+"…")
+}
+
+// Excerpt returns a caller's text fit to be repeated: redacted, valid and short.
+func Excerpt(text string) string {
+	const most = 120
+	text = Redact(text[:min(len(text), 2*most)])
+	if len(text) > most {
+		text = text[:most] + "…"
+	}
+	return strings.ToValidUTF8(text, "\uFFFD")
+}
+
+// Quote returns an Excerpt in quotes.
+func Quote(text string) string { return strconv.Quote(Excerpt(text)) }
