@@ -1,0 +1,77 @@
+package catalog
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"postmq/core"
+	"postmq/core/human"
+	"postmq/core/workspace"
+)
+
+// Config holds every feature's settings.
+type Config struct {
+	Core  core.Config
+	Human human.Config
+}
+
+// Catalog is one running instance's features.
+type Catalog struct {
+	Core      *core.Core
+	Workspace *workspace.Workspace
+	Human     *human.Human
+}
+
+// Open checks the declarations, then connects, migrates and opens each feature.
+func Open(ctx context.Context, cfg Config) (*Catalog, error) {
+	if err := check(Declared()); err != nil {
+		return nil, err
+	}
+	c, err := core.Open(ctx, cfg.Core)
+	if err != nil {
+		return nil, err
+	}
+	cat := &Catalog{Core: c, Workspace: workspace.New(c), Human: human.New(c, cfg.Human)}
+	return cat, nil
+}
+
+// Operations lists every operation.
+func (c *Catalog) Operations() []core.Operation {
+	return slices.Concat(
+		c.Core.Operations(),
+		c.Workspace.Operations(),
+	)
+}
+
+// Declared lists every operation with no database behind it, so that each can
+// be described but not invoked.
+func Declared() []core.Operation { return new(Catalog).Operations() }
+
+// Run runs every feature's background loops until ctx ends.
+func (c *Catalog) Run(ctx context.Context) { c.Core.Run(ctx) }
+
+// Close releases the features and the database. Run must have returned.
+func (c *Catalog) Close() error { return c.Core.Close() }
+
+var pathParameter = regexp.MustCompile(`\{[^}]*\}`)
+
+// check refuses an incomplete declaration, and two with one name or one route.
+func check(operations []core.Operation) (err error) {
+	names, routes := map[string]bool{}, map[string]string{}
+	for _, op := range operations {
+		d := op.Describe()
+		err = errors.Join(err, d.Check())
+		if names[d.Name] {
+			err = errors.Join(err, fmt.Errorf("operation %q is declared twice", d.Name))
+		}
+		route := pathParameter.ReplaceAllString(d.Route, "{}")
+		if other, taken := routes[route]; taken && route != "" {
+			err = errors.Join(err, fmt.Errorf("operations %q and %q share the route %s", other, d.Name, d.Route))
+		}
+		names[d.Name], routes[route] = true, d.Name
+	}
+	return err
+}

@@ -1,0 +1,29 @@
+package human
+
+import (
+	"runtime"
+
+	"postmq/core"
+)
+
+// Human is one instance's view of the people who use it.
+type Human struct {
+	core *core.Core
+	cost PasswordCost
+	// hashing holds a place for each hash in progress, since each takes tens of megabytes.
+	hashing chan struct{}
+}
+
+// Config holds the settings that concern people.
+type Config struct {
+	// PasswordCost is the work that a new password hash takes. Zero is the default.
+	PasswordCost PasswordCost
+}
+
+// New returns the feature.
+func New(c *core.Core, cfg Config) *Human {
+	if cfg.PasswordCost == (PasswordCost{}) {
+		cfg.PasswordCost = defaultCost
+	}
+	return &Human{core: c, cost: cfg.PasswordCost, hashing: make(chan struct{}, min(runtime.GOMAXPROCS(0), 4))}
+}
