@@ -1,0 +1,67 @@
+package mcp
+
+import (
+	"bytes"
+	"net/http"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"postmq/core"
+	"postmq/handlers/wire"
+)
+
+// maxBatch bounds the work that one request can start, since the SDK runs a
+// batch's messages all at once and only tool calls are metered.
+const maxBatch = 100
+
+// readMessages reads a body that is one JSON value. The SDK alone would run
+// the first of two and drop the second.
+func readMessages(r *http.Request) ([]byte, error) {
+	body, err := wire.Body(r)
+	if err != nil {
+		return nil, err
+	}
+	messages := jsontext.Value(bytes.TrimPrefix(body, []byte("\uFEFF")))
+	if !messages.IsValid(asSent...) {
+		return nil, core.Malformed("body", "is not one valid JSON value, or is nested too deeply; send a JSON-RPC message")
+	}
+	if messages.Kind() == '[' {
+		for dec, n := inside(messages), 1; dec.SkipValue() == nil; n++ {
+			if n > maxBatch {
+				return nil, core.Malformed("body", "has more than %d messages; send smaller batches", maxBatch)
+			}
+		}
+	}
+	return messages, nil
+}
+
+// coded turns the SDK's plain-text refusals into the error envelope.
+type coded struct {
+	http.ResponseWriter
+	requestID core.ID
+	refusing  bool
+}
+
+func (w *coded) WriteHeader(status int) {
+	w.refusing = status == http.StatusBadRequest && strings.HasPrefix(w.Header().Get("Content-Type"), "text/plain")
+	if !w.refusing {
+		w.Header().Set("Cache-Control", "no-store")
+		w.ResponseWriter.WriteHeader(status)
+	}
+}
+
+// Write relies on http.Error, which writes its message in one piece.
+func (w *coded) Write(p []byte) (int, error) {
+	if !w.refusing {
+		w.Header().Set("Cache-Control", "no-store")
+		return w.ResponseWriter.Write(p)
+	}
+	const most = 200
+	cause := strings.ToValidUTF8(string(bytes.TrimSpace(p[:min(len(p), most)])), "")
+	wire.Refuse(w.ResponseWriter, w.requestID, core.Malformed("body", "is not a request that MCP allows: %s", cause))
+	return len(p), nil
+}
+
+// Unwrap lets the SDK flush.
+func (w *coded) Unwrap() http.ResponseWriter { return w.ResponseWriter }

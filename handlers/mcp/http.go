@@ -1,0 +1,128 @@
+package mcp
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"postmq/core"
+	"postmq/handlers/wire"
+)
+
+type handler struct {
+	core      *core.Core
+	public    *url.URL
+	challenge string
+	sdk       http.Handler
+}
+
+// NewHandler serves the tools over Streamable HTTP, with no sessions. Requests
+// must have passed through [wire.WithRequest].
+func NewHandler(c *core.Core, operations []core.Operation, public *url.URL) (http.Handler, error) {
+	server, err := NewServer(c, operations, func(ctx context.Context) (*core.Call, error) {
+		return postOf(ctx).call.Again(), nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	server.AddReceivingMiddleware(endingWithPost)
+	return &handler{
+		core:      c,
+		public:    public,
+		challenge: challenge(public),
+		sdk: sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, &sdk.StreamableHTTPOptions{
+			Stateless:    true,
+			JSONResponse: true,
+			// The SDK's check refuses a reverse proxy on the same machine; checkSite replaces it.
+			DisableLocalhostProtection: true,
+			MaxRequestBodyBytes:        core.MaxRequestBytes,
+		}),
+	}, nil
+}
+
+// challenge tells a client where to sign in, and which scopes to ask for.
+func challenge(public *url.URL) string {
+	onlyIfChosen := []core.Scope{core.ScopeViewAuditLog, core.ScopeManageProjects, core.ScopeManageResources}
+	var scopes core.Scopes
+	for _, info := range core.IssuableScopes {
+		if info.Tier == core.Operational && !slices.Contains(onlyIfChosen, info.Scope) {
+			scopes = append(scopes, info.Scope)
+		}
+	}
+	metadata := url.URL{Scheme: public.Scheme, Host: public.Host, Path: "/.well-known/oauth-protected-resource"}
+	return `Bearer resource_metadata="` + metadata.String() + `", scope="` + scopes.String() + `"`
+}
+
+func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	request := wire.RequestOf(r, core.ViaMCP)
+	call, body, err := h.admit(w, r, request)
+	if err != nil {
+		wire.Refuse(w, request.RequestID, h.core.Refusal(r.Context(), request.RequestID, err))
+		return
+	}
+
+	// Clients get these wrong in ways that change nothing about the answer.
+	r.Header.Set("Accept", "application/json, text/event-stream")
+	r.Header.Set("Content-Type", "application/json")
+	r.Header.Del("Last-Event-ID")
+	forSDK := r.WithContext(context.WithValue(r.Context(), postKey{}, post{call, r.Context()}))
+	forSDK.Body = io.NopCloser(bytes.NewReader(body))
+	h.sdk.ServeHTTP(&coded{ResponseWriter: w, requestID: request.RequestID}, forSDK)
+}
+
+func (h *handler) admit(w http.ResponseWriter, r *http.Request, request core.Request) (*core.Call, []byte, error) {
+	if err := checkSite(r, h.public); err != nil {
+		return nil, nil, err
+	}
+	call, err := h.authenticate(w, r, request)
+	if err != nil {
+		return nil, nil, err
+	}
+	if r.Method != http.MethodPost {
+		return nil, nil, wire.WrongMethod(w, http.MethodPost)
+	}
+	body, err := readMessages(r)
+	return call, body, err
+}
+
+func (h *handler) authenticate(w http.ResponseWriter, r *http.Request, request core.Request) (*core.Call, error) {
+	plaintext := wire.Bearer(r)
+	if plaintext == "" {
+		// This is how a client finds out where to sign in, so it is not a failure.
+		wire.Challenge(w, h.challenge)
+		return nil, core.ErrNoCredential
+	}
+	call, err := h.core.Authenticate(r.Context(), request, plaintext)
+	if refusal, ok := errors.AsType[*core.Error](err); ok && refusal.Code == core.Unauthenticated {
+		wire.Challenge(w, h.challenge+`, error="invalid_token"`)
+	}
+	return call, err
+}
+
+// post is the HTTP request behind a JSON-RPC message. The SDK passes a
+// context's values on to handlers, but not its end.
+type post struct {
+	call *core.Call
+	ctx  context.Context
+}
+
+type postKey struct{}
+
+func postOf(ctx context.Context) post { return ctx.Value(postKey{}).(post) }
+
+// endingWithPost cancels a call whose client has left, so that a long poll
+// leases no mail to nobody.
+func endingWithPost(next sdk.MethodHandler) sdk.MethodHandler {
+	return func(ctx context.Context, method string, req sdk.Request) (sdk.Result, error) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(postOf(ctx).ctx, cancel)()
+		return next(ctx, method, req)
+	}
+}

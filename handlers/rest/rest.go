@@ -1,0 +1,52 @@
+package rest
+
+import (
+	"net/http"
+
+	"postmq/core"
+	"postmq/handlers/wire"
+)
+
+type handler struct {
+	core *core.Core
+	mux  *http.ServeMux
+}
+
+// New serves every operation that has a route. Requests must have passed
+// through [wire.WithRequest] and have clean paths, or the mux would redirect.
+func New(c *core.Core, operations []core.Operation) http.Handler {
+	h := &handler{core: c, mux: http.NewServeMux()}
+	resources := map[string]*resource{}
+	for _, op := range operations {
+		d := op.Describe()
+		if d.Route == "" {
+			continue
+		}
+		// Patterns name no method, so that GET /v1/messages/batch is a wrong
+		// method and not a search for the message "batch".
+		if resources[d.Path()] == nil {
+			resources[d.Path()] = &resource{}
+			h.mux.Handle(d.Path(), resources[d.Path()])
+		}
+		resources[d.Path()].add(newRoute(op))
+	}
+	h.mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { w.(*reply).refuse(wire.NoSuchRoute) })
+	return h
+}
+
+// ServeHTTP authenticates before it routes, because a 404 and a 405 carry the
+// rate headers too.
+func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	out := &reply{ResponseWriter: w, core: h.core, request: wire.RequestOf(r, core.ViaREST)}
+	var err error
+	if out.call, err = h.authenticate(r, out.request); err != nil {
+		out.fail(r.Context(), err)
+		return
+	}
+	h.mux.ServeHTTP(out, r)
+}
+
+// authenticate returns a Call beside the error for a caller who is frozen.
+func (h *handler) authenticate(r *http.Request, request core.Request) (*core.Call, error) {
+	return h.core.Authenticate(r.Context(), request, wire.Bearer(r))
+}

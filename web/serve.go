@@ -1,0 +1,70 @@
+package web
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+)
+
+// ServeOptions are the optional parts of Serve.
+type ServeOptions struct {
+	// TLS, if set, must hold the certificate.
+	TLS *tls.Config
+	Log *slog.Logger
+	// Drain is called once the server is to stop, to end long polls and streams.
+	Drain func()
+}
+
+const (
+	headerTimeout = 10 * time.Second
+	// bodyTimeout stops counting once the body has been read, so it cuts no long poll or stream.
+	bodyTimeout = time.Minute
+	// answerTimeout outlasts the slowest body and the longest poll. Streams set their own.
+	answerTimeout = 3 * time.Minute
+	idleTimeout   = 2 * time.Minute
+	stopTimeout   = 8 * time.Second
+)
+
+// Serve serves until ctx ends, then lets the requests under way finish. It closes ln.
+func Serve(ctx context.Context, ln net.Listener, handler http.Handler, opts ServeOptions) error {
+	log := cmp.Or(opts.Log, slog.Default())
+	server := &http.Server{
+		Handler:           handler,
+		TLSConfig:         opts.TLS,
+		ReadHeaderTimeout: headerTimeout,
+		ReadTimeout:       bodyTimeout,
+		WriteTimeout:      answerTimeout,
+		IdleTimeout:       idleTimeout,
+		MaxHeaderBytes:    64 << 10,
+		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
+	}
+	failed := make(chan error, 1)
+	go func() {
+		if opts.TLS != nil {
+			failed <- server.ServeTLS(ln, "", "")
+		} else {
+			failed <- server.Serve(ln)
+		}
+	}()
+
+	var err error
+	select {
+	case err = <-failed:
+	case <-ctx.Done():
+		defer func() { <-failed }()
+	}
+	if opts.Drain != nil {
+		opts.Drain()
+	}
+	stopping, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
+	defer cancel()
+	if server.Shutdown(stopping) != nil {
+		log.WarnContext(ctx, "closing connections whose requests did not finish in time", "waited", stopTimeout)
+		_ = server.Close()
+	}
+	return err
+}

@@ -1,0 +1,99 @@
+package web
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"strings"
+	"time"
+
+	"postmq/core"
+	"postmq/core/catalog"
+	"postmq/handlers/mcp"
+	"postmq/handlers/rest"
+	"postmq/handlers/wire"
+)
+
+// Config is what the handler needs from the operator.
+type Config struct {
+	// PublicURL is where clients reach the server.
+	PublicURL *url.URL
+	// TrustedProxies are the peers whose X-Forwarded-For is believed.
+	TrustedProxies []netip.Prefix
+}
+
+// New returns the handler of everything that the server serves.
+func New(cat *catalog.Catalog, cfg Config) (http.Handler, error) {
+	return NewFor(cat.Core, cat.Operations(), cfg)
+}
+
+// NewFor is New for any list of operations.
+func NewFor(c *core.Core, operations []core.Operation, cfg Config) (http.Handler, error) {
+	if cfg.PublicURL == nil || cfg.PublicURL.Host == "" {
+		return nil, errors.New("the public URL has no host")
+	}
+	addresses, err := newAddresses(cfg.TrustedProxies, c.Log)
+	if err != nil {
+		return nil, err
+	}
+	tools, err := mcp.NewHandler(c, operations, cfg.PublicURL)
+	if err != nil {
+		return nil, err
+	}
+	openAPI, err := rest.OpenAPI(operations, strings.TrimSuffix(cfg.PublicURL.String(), "/"))
+	if err != nil {
+		return nil, err
+	}
+	api := rest.New(c, operations)
+
+	mux := http.NewServeMux()
+	mux.Handle("/v1", api) // Without it, the mux would redirect to /v1/.
+	mux.Handle("/v1/", api)
+	mux.Handle("/mcp", tools)
+	mux.Handle("/openapi.json", document(openAPI))
+	mux.Handle("/healthz", document([]byte(`{"status":"ok"}`)))
+	mux.Handle("/readyz", ifReady(c, document([]byte(`{"status":"ready"}`))))
+	// Some MCP clients take any JSON or page here for sign-in metadata.
+	mux.HandleFunc("/.well-known", http.NotFound)
+	mux.HandleFunc("/.well-known/", http.NotFound)
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { refuse(w, r, wire.NoSuchRoute) })
+	return &front{core: c, addresses: addresses, https: cfg.PublicURL.Scheme == "https", next: mux}, nil
+}
+
+// document serves fixed JSON to anyone.
+func document(body []byte) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		if r.Method != http.MethodGet && r.Method != http.MethodHead {
+			refuse(w, r, wire.WrongMethod(w, "GET, HEAD"))
+			return
+		}
+		wire.JSON(w, http.StatusOK, body)
+	}
+}
+
+const readyTimeout = 2 * time.Second
+
+func ifReady(c *core.Core, next http.Handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		ctx, cancel := context.WithTimeout(r.Context(), readyTimeout)
+		defer cancel()
+		// The driver can outlast its context when the database has gone silent.
+		verdict := make(chan error, 1)
+		go func() { verdict <- c.Ready(ctx) }()
+		select {
+		case err := <-verdict:
+			if err == nil {
+				next.ServeHTTP(w, r)
+				return
+			}
+		case <-ctx.Done():
+		}
+		refuse(w, r, core.ErrUnavailable)
+	}
+}
+
+func refuse(w http.ResponseWriter, r *http.Request, refusal *core.Error) {
+	wire.Refuse(w, wire.RequestOf(r, core.ViaREST).RequestID, refusal)
+}
