@@ -87,6 +87,10 @@ func (t *Time) UnmarshalText(text []byte) error {
 	if epoch := time.Unix(0, 0); parsed.Before(epoch) {
 		parsed = epoch
 	}
+	// A zone can push the last day into a year that RFC 3339 cannot spell.
+	if last := time.Date(9999, 12, 31, 23, 59, 59, 999e6, time.UTC); parsed.After(last) {
+		parsed = last
+	}
 	*t = At(parsed)
 	return nil
 }

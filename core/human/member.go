@@ -35,3 +35,9 @@ func AddMember(ctx context.Context, tx *core.Tx, email Email, password PasswordH
 	subject := core.Subject{Kind: string(core.ActorPerson), ID: member.UserID, Name: string(email)}
 	return member, tx.Audit(ctx, "member.added", subject, core.Facts{"role": string(role)})
 }
+
+// AnyRegistered reports whether anyone has a sign-in on this server.
+func (h *Human) AnyRegistered(ctx context.Context) (registered bool, err error) {
+	err = h.core.DB.GetContext(ctx, &registered, `SELECT EXISTS (SELECT FROM users)`)
+	return registered, err
+}
