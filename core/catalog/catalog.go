@@ -9,18 +9,21 @@ import (
 
 	"postmq/core"
 	"postmq/core/human"
+	"postmq/core/queue"
 	"postmq/core/workspace"
 )
 
 // Config holds every feature's settings.
 type Config struct {
 	Core  core.Config
+	Queue queue.Config
 	Human human.Config
 }
 
 // Catalog is one running instance's features.
 type Catalog struct {
 	Core      *core.Core
+	Queue     *queue.Queue
 	Workspace *workspace.Workspace
 	Human     *human.Human
 }
@@ -35,12 +38,16 @@ func Open(ctx context.Context, cfg Config) (*Catalog, error) {
 		return nil, err
 	}
 	cat := &Catalog{Core: c, Workspace: workspace.New(c), Human: human.New(c, cfg.Human)}
+	if cat.Queue, err = queue.Open(ctx, c, cfg.Queue); err != nil {
+		return nil, errors.Join(err, c.Close())
+	}
 	return cat, nil
 }
 
 // Operations lists every operation.
 func (c *Catalog) Operations() []core.Operation {
 	return slices.Concat(
+		c.Queue.Operations(),
 		c.Core.Operations(),
 		c.Workspace.Operations(),
 	)
@@ -51,10 +58,10 @@ func (c *Catalog) Operations() []core.Operation {
 func Declared() []core.Operation { return new(Catalog).Operations() }
 
 // Run runs every feature's background loops until ctx ends.
-func (c *Catalog) Run(ctx context.Context) { c.Core.Run(ctx) }
+func (c *Catalog) Run(ctx context.Context) { c.Core.Run(ctx, c.Queue.Loops()...) }
 
 // Close releases the features and the database. Run must have returned.
-func (c *Catalog) Close() error { return c.Core.Close() }
+func (c *Catalog) Close() error { return errors.Join(c.Queue.Close(), c.Core.Close()) }
 
 var pathParameter = regexp.MustCompile(`\{[^}]*\}`)
 

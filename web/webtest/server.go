@@ -16,6 +16,7 @@ import (
 	"postmq/core/catalog"
 	"postmq/core/coretest"
 	"postmq/core/human"
+	"postmq/core/queue"
 	"postmq/web"
 )
 
@@ -31,6 +32,7 @@ type Options struct {
 	// DatabaseURL replaces the new database that the server would get.
 	DatabaseURL    string
 	AuditRetention time.Duration
+	Queue          queue.Config
 }
 
 // Server is one running instance. It stops when the test ends.
@@ -77,6 +79,7 @@ func start(t testing.TB, options Options, key core.SecretKey, clock *coretest.Cl
 			DatabaseURL: options.DatabaseURL, Key: key, Log: log,
 			MCPURL: origin.JoinPath("mcp").String(), AuditRetention: options.AuditRetention,
 		},
+		Queue: options.Queue,
 		Human: human.Config{PasswordCost: human.PasswordCost{MemoryKiB: 8, Passes: 1, Lanes: 1}},
 	}
 	if clock != nil {

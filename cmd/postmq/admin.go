@@ -1,0 +1,97 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+
+	"postmq/core"
+	"postmq/core/catalog"
+	"postmq/core/postgres"
+)
+
+type adminCommand struct {
+	Database databaseFlags `embed:""`
+
+	CreateWorkspace createWorkspaceCommand `cmd:"" help:"Create a workspace with its owner, and print its first administrative credential."`
+	SetLimits       setLimitsCommand       `cmd:"" help:"Override some of a workspace's per-minute rate limits."`
+	Freeze          freezeCommand          `cmd:"" help:"Refuse every call in a workspace until it is unfrozen."`
+	Unfreeze        unfreezeCommand        `cmd:"" help:"Let a frozen workspace work again."`
+}
+
+// AfterApply is called by kong once the flags are set.
+func (a *adminCommand) AfterApply() error { return a.Database.resolve() }
+
+func (a *adminCommand) use(ctx context.Context, work func(*catalog.Catalog) error) error {
+	log := logFlags{LogLevel: slog.LevelWarn}.logger()
+	return a.Database.use(ctx, postgres.Attach, catalog.Config{Core: core.Config{Log: log}}, work)
+}
+
+type workspaceFlag struct {
+	Workspace core.ID `required:"" placeholder:"ID" help:"The workspace_id that create-workspace printed."`
+}
+
+// operate runs one operation as the operator of a workspace, and returns its result.
+func operate[In, Out any](ctx context.Context, a *adminCommand, workspaceID core.ID, op func(*core.Core) core.Op[In, Out], in In) (out Out, err error) {
+	if a.Database.embedded() {
+		// A mistyped directory must not become a new, empty database.
+		if exists, err := hasDatabase(a.Database.DataDir); !exists {
+			return out, errors.Join(err, fmt.Errorf("found no database in %s; give the server's --data-dir or --database-url", a.Database.DataDir))
+		}
+	}
+	err = a.use(ctx, func(cat *catalog.Catalog) error {
+		call, err := cat.Core.OperatorCall(ctx, workspaceID)
+		if err == nil {
+			out, err = op(cat.Core).Call(ctx, call, in)
+		}
+		return err
+	})
+	return out, err
+}
+
+type setLimitsCommand struct {
+	workspaceFlag
+	Send       *int `placeholder:"N" help:"send calls a minute, for each credential."`
+	GetPending *int `placeholder:"N" help:"get_pending calls a minute, for each credential."`
+	Validation *int `name:"validate" placeholder:"N" help:"validate calls a minute, for each credential."`
+	Protocol   *int `placeholder:"N" help:"All other calls a minute, for each credential."`
+	Aggregate  *int `placeholder:"N" help:"Calls a minute in the whole workspace."`
+}
+
+func (c *setLimitsCommand) limits() core.Limits {
+	return core.Limits{Send: c.Send, GetPending: c.GetPending, Validate: c.Validation, Protocol: c.Protocol, Aggregate: c.Aggregate}
+}
+
+func (c *setLimitsCommand) Run(ctx context.Context, admin *adminCommand) error {
+	if c.limits() == (core.Limits{}) {
+		return errors.New("give at least one of --send, --get-pending, --validate, --protocol and --aggregate")
+	}
+	set, err := operate(ctx, admin, c.Workspace, (*core.Core).SetLimits, c.limits())
+	if err != nil {
+		return err
+	}
+	fmt.Printf("Limits a minute: send %d, get_pending %d, validate %d, protocol %d, aggregate %d.\n",
+		*set.Send, *set.GetPending, *set.Validate, *set.Protocol, *set.Aggregate)
+	return nil
+}
+
+type freezeCommand struct{ workspaceFlag }
+
+func (c *freezeCommand) Run(ctx context.Context, admin *adminCommand) error {
+	workspace, err := operate(ctx, admin, c.Workspace, (*core.Core).FreezeWorkspace, core.None{})
+	if err == nil {
+		fmt.Printf("The workspace %q is frozen.\n", workspace.Name)
+	}
+	return err
+}
+
+type unfreezeCommand struct{ workspaceFlag }
+
+func (c *unfreezeCommand) Run(ctx context.Context, admin *adminCommand) error {
+	workspace, err := operate(ctx, admin, c.Workspace, (*core.Core).UnfreezeWorkspace, core.None{})
+	if err == nil {
+		fmt.Printf("The workspace %q is unfrozen.\n", workspace.Name)
+	}
+	return err
+}

@@ -1,0 +1,47 @@
+package main
+
+import (
+	"fmt"
+	"net/url"
+	"os"
+	"regexp"
+	"strings"
+)
+
+// banner says where the server is, and what to do next.
+func banner(public *url.URL, database databaseFlags, registered bool) string {
+	data, where := "your PostgreSQL", "--database-url URL --secret-key KEY"
+	if database.embedded() {
+		data, where = database.DataDir, "--data-dir "+shellWord(database.DataDir)
+		if database.SecretKey != "" {
+			where += " --secret-key KEY"
+		}
+	}
+	text := fmt.Sprintf(`PostMQ is serving at %[1]s
+
+  REST  %[1]s/v1 (described at /openapi.json)
+  MCP   %[1]s/mcp
+  Data  %[2]s
+
+`, public, data)
+	if registered {
+		return text
+	}
+	return text + fmt.Sprintf(`Next, in another terminal, create a workspace. It asks for the owner's password,
+and prints the first credential:
+
+  %s admin create-workspace %s \
+    --name 'My team' --owner-email you@example.com --password-stdin
+
+`, shellWord(os.Args[0]), where)
+}
+
+var plainWord = regexp.MustCompile(`^[\w./-]+$`)
+
+// shellWord quotes text so that it can be pasted into a POSIX shell.
+func shellWord(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}

@@ -1,0 +1,113 @@
+package main
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/url"
+	"os"
+	"runtime/debug"
+	"sync"
+	"time"
+
+	"postmq/core"
+	"postmq/core/catalog"
+	"postmq/core/postgres"
+	"postmq/core/queue"
+	"postmq/web"
+)
+
+// gcPercent trades memory for speed. The live heap is a few megabytes, so at
+// Go's default the collector would take most of a busy server's time.
+const gcPercent = 400
+
+type serveCommand struct {
+	Listen         string        `default:"127.0.0.1:8080" help:"The host and port to listen on. Port 0 picks a free one."`
+	PublicURL      origin        `placeholder:"URL" help:"The URL that clients use. Default: from --listen."`
+	Database       databaseFlags `embed:""`
+	TrustedProxies networks      `placeholder:"CIDR,..." help:"The proxies whose X-Forwarded-For is believed."`
+	TLSCert        string        `and:"tls" type:"path" placeholder:"FILE" help:"Serve HTTPS with this PEM certificate chain."`
+	TLSKey         string        `and:"tls" type:"path" placeholder:"FILE" help:"The certificate's PEM private key."`
+	Retention      span          `default:"30d" help:"How long acked and cancelled messages are kept."`
+	AuditRetention spanOrForever `default:"forever" help:"How long audit events are kept."`
+	Log            logFlags      `embed:""`
+}
+
+// AfterApply is called by kong once the flags are set.
+func (s *serveCommand) AfterApply() error { return s.Database.resolve() }
+
+func (s *serveCommand) Run(ctx context.Context) error {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
+	log := s.Log.logger()
+	slog.SetDefault(log)
+
+	// What can be wrong in the settings is found before a database is made or started.
+	secure, err := s.tlsConfig()
+	if err != nil {
+		return err
+	}
+	listener, err := net.Listen("tcp", s.Listen)
+	if err != nil {
+		return fmt.Errorf("%w; choose another host:port with --listen", err)
+	}
+	defer listener.Close()
+	public := s.PublicURL.url
+	if public == nil {
+		if public, err = originOf(s.Listen, listener.Addr().(*net.TCPAddr), secure != nil); err != nil {
+			return err
+		}
+	}
+
+	cfg := catalog.Config{
+		Core:  core.Config{Log: log, MCPURL: public.JoinPath("mcp").String(), AuditRetention: time.Duration(s.AuditRetention)},
+		Queue: queue.Config{Retention: time.Duration(s.Retention)},
+	}
+	err = s.Database.use(ctx, postgres.Start, cfg, func(cat *catalog.Catalog) error {
+		return s.serve(ctx, cat, listener, public, secure)
+	})
+	if err != nil && (ctx.Err() == nil || !errors.Is(err, context.Canceled)) {
+		return err
+	}
+	log.Info("stopped")
+	return nil
+}
+
+func (s *serveCommand) tlsConfig() (*tls.Config, error) {
+	if s.TLSCert == "" {
+		return nil, nil
+	}
+	certificate, err := tls.LoadX509KeyPair(s.TLSCert, s.TLSKey)
+	if err != nil {
+		return nil, fmt.Errorf("load --tls-cert and --tls-key: %w", err)
+	}
+	return &tls.Config{Certificates: []tls.Certificate{certificate}}, nil
+}
+
+// serve returns once the last request and the last background job have finished.
+func (s *serveCommand) serve(ctx context.Context, cat *catalog.Catalog, listener net.Listener, public *url.URL, secure *tls.Config) error {
+	handler, err := web.New(cat, web.Config{PublicURL: public, TrustedProxies: s.TrustedProxies.prefixes})
+	if err != nil {
+		return err
+	}
+	registered, err := cat.Human.AnyRegistered(ctx)
+	if err != nil {
+		return err
+	}
+
+	// The loops outlast the signal, because the requests that are finishing need them.
+	looping, stopLooping := context.WithCancel(context.WithoutCancel(ctx))
+	var loops sync.WaitGroup
+	loops.Go(func() { cat.Run(looping) })
+	defer loops.Wait()
+	defer stopLooping()
+
+	log := cat.Core.Log
+	log.Info("serving", "listen", listener.Addr().String(), "url", public.String(), "instance_id", cat.Core.InstanceID.String())
+	fmt.Print(banner(public, s.Database, registered))
+	return web.Serve(ctx, listener, handler, web.ServeOptions{TLS: secure, Log: log, Drain: cat.Core.Drain})
+}
