@@ -32,7 +32,8 @@ const (
 //	json:"name"       its name
 //	doc:"…"           its description
 //	is:"a,b"          any of: required; verbatim (not trimmed); name (folded to
-//	                  lower case, then only [a-z0-9_-]); lower (folded to lower case)
+//	                  lower case, then only [a-z0-9_-]); lower (folded to lower case);
+//	                  opaque (never checked, so never to be stored or shown)
 //	enum:"a,b"        its values, accepted in any case
 //	range:"1,100"     the least and greatest number
 //	max:"200"         the most characters of a string, items of an array, or bytes of JSON
@@ -54,8 +55,8 @@ type Field struct {
 	Range []float64
 	Max   int
 
-	verbatim, name, lower bool
-	index                 []int
+	verbatim, opaque, name, lower bool
+	index                         []int
 }
 
 var fieldCache sync.Map // reflect.Type to []Field
@@ -87,6 +88,7 @@ func describeField(f reflect.StructField, name, jsonOptions string) Field {
 		OmitZero: strings.Contains(jsonOptions, "omitzero"),
 		Enum:     tagList(f, "enum"),
 		verbatim: slices.Contains(is, "verbatim"),
+		opaque:   slices.Contains(is, "opaque"),
 		name:     slices.Contains(is, "name"),
 		index:    f.Index,
 	}

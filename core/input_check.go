@@ -97,6 +97,8 @@ func (f *Field) checkValue(kind Kind, value reflect.Value) *fault {
 func (f *Field) checkString(value reflect.Value) *fault {
 	s := value.String()
 	switch {
+	case f.opaque:
+		return nil
 	case !utf8.ValidString(s):
 		return malformed("is not valid UTF-8")
 	case strings.IndexByte(s, 0) >= 0:

@@ -38,7 +38,7 @@ CREATE TABLE messages (
     subject          text,
     correlation_id   text COLLATE "C",
     ended            text COLLATE "C",
-    -- The JSON as it was sent, which neither json nor jsonb would keep for \u0000.
+    -- The JSON as it was sent: jsonb would rewrite it, and json would parse it again.
     payload          bytea,
     PRIMARY KEY (workspace_id, message_id)
 );

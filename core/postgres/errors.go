@@ -34,3 +34,10 @@ func Unavailable(err error) bool {
 		errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) ||
 		errors.Is(err, context.DeadlineExceeded)
 }
+
+// Deadlocked reports whether err is PostgreSQL breaking a deadlock, which undid
+// the statement.
+func Deadlocked(err error) bool {
+	e, ok := errors.AsType[*pq.Error](err)
+	return ok && e.Code == "40P01"
+}

@@ -1,0 +1,125 @@
+package queue
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"postmq/core"
+)
+
+// inboxChange says that an inbox is worth looking at again.
+type inboxChange struct {
+	recipientID, projectID core.ID
+	// available says that a message became leasable; otherwise one ceased to be.
+	available bool
+}
+
+// watcher is a long poll or a wake stream that waits on an inbox.
+type watcher struct {
+	recipientID, project core.ID
+	// stream says that it also wants to hear when the inbox drains.
+	stream bool
+	// signal holds at most one wake, so a slow watcher delays nobody.
+	signal    chan struct{}
+	available atomic.Bool
+}
+
+// hub carries inbox changes to this instance's watchers, and to other instances.
+type hub struct {
+	core *core.Core
+
+	mu       sync.RWMutex
+	watchers map[core.ID]map[*watcher]struct{}
+
+	unpublishedMu sync.Mutex
+	unpublished   map[inboxChange]struct{}
+	toPublish     chan struct{}
+	newListener   chan struct{}
+}
+
+func newHub(c *core.Core) *hub {
+	return &hub{
+		core:        c,
+		watchers:    map[core.ID]map[*watcher]struct{}{},
+		unpublished: map[inboxChange]struct{}{},
+		toPublish:   make(chan struct{}, 1),
+		newListener: make(chan struct{}, 1),
+	}
+}
+
+func (h *hub) watch(recipientID, project core.ID, stream bool) *watcher {
+	w := &watcher{recipientID: recipientID, project: project, stream: stream, signal: make(chan struct{}, 1)}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.watchers[recipientID] == nil {
+		h.watchers[recipientID] = map[*watcher]struct{}{}
+	}
+	h.watchers[recipientID][w] = struct{}{}
+	if stream {
+		core.Kick(h.newListener)
+	}
+	return w
+}
+
+func (h *hub) unwatch(w *watcher) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if delete(h.watchers[w.recipientID], w); len(h.watchers[w.recipientID]) == 0 {
+		delete(h.watchers, w.recipientID)
+	}
+}
+
+// announce must come after the commit, or a watcher could look too early.
+func (h *hub) announce(change inboxChange) {
+	h.wake(change)
+	if h.core.HasPeers() {
+		h.unpublishedMu.Lock()
+		h.unpublished[change] = struct{}{}
+		h.unpublishedMu.Unlock()
+		core.Kick(h.toPublish)
+	}
+}
+
+func (h *hub) wake(change inboxChange) {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	for w := range h.watchers[change.recipientID] {
+		if !w.project.IsZero() && w.project != change.projectID {
+			continue
+		}
+		if change.available {
+			w.available.Store(true)
+		}
+		if change.available || w.stream {
+			core.Kick(w.signal)
+		}
+	}
+}
+
+// wakeAll has every watcher look for itself, when wakes may have been lost.
+func (h *hub) wakeAll() {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	for _, watchers := range h.watchers {
+		for w := range watchers {
+			core.Kick(w.signal)
+		}
+	}
+}
+
+// listeners returns the accounts that are being watched here.
+func (h *hub) listeners() []core.ID {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	ids := make([]core.ID, 0, len(h.watchers))
+	for id := range h.watchers {
+		ids = append(ids, id)
+	}
+	return ids
+}
+
+func (h *hub) isWatched(recipientID core.ID) bool {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	return len(h.watchers[recipientID]) > 0
+}

@@ -1,0 +1,148 @@
+package queue
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+
+	"postmq/core"
+	"postmq/core/postgres"
+)
+
+// The refusals particular to messages.
+var (
+	RecipientNotFound    = core.Code{Name: "POSTMQ_RECIPIENT_NOT_FOUND", Status: 404}
+	TemplateNotFound     = core.Code{Name: "POSTMQ_TEMPLATE_NOT_FOUND", Status: 404}
+	LeaseNotHeld         = core.Code{Name: "POSTMQ_LEASE_NOT_HELD", Status: 409}
+	InboxFull            = core.Code{Name: "POSTMQ_INBOX_FULL", Status: 409}
+	RecipientUnreachable = core.Code{Name: "POSTMQ_RECIPIENT_UNREACHABLE", Status: 409}
+	PayloadInvalid       = core.Code{Name: "POSTMQ_PAYLOAD_INVALID", Status: 422}
+	ExtendRateLimited    = core.Code{Name: "POSTMQ_EXTEND_RATE_LIMITED", Status: 429}
+	NackRateLimited      = core.Code{Name: "POSTMQ_NACK_RATE_LIMITED", Status: 429}
+)
+
+// Config holds the queue's settings. Zero means the default.
+type Config struct {
+	// Retention is how long acked and cancelled messages are kept: 30 days.
+	Retention time.Duration
+	// StreamLifetime is about how long a wake stream lasts: 30 minutes.
+	StreamLifetime time.Duration
+	// KeepAlive is how often a wake stream shows that it is alive, and checks
+	// its credential and its inbox again: 20 seconds.
+	KeepAlive time.Duration
+	// InboxBytes is about how much unsettled mail one inbox holds: 1 GiB.
+	InboxBytes int64
+}
+
+// Queue is the messaging feature of one instance.
+type Queue struct {
+	core   *core.Core
+	config Config
+
+	hot        *sqlx.DB
+	statements statements
+	sends      batcher[*sendJob]
+	deliveries batcher[*deliveryJob]
+	// replaysLikelyUntil is touched only by the send group that is committing.
+	replaysLikelyUntil time.Time
+	// churn counts queue rows that have died since the last vacuum.
+	churn atomic.Int64
+
+	recipients *core.Cache[recipientKey, *recipient]
+	projects   *core.Cache[projectKey, struct{}]
+	templates  *core.Cache[templateKey, *compiledTemplate]
+	schemas    schemaCache
+	sizes      inboxSizes
+	hub        *hub
+	schedule   schedule
+}
+
+// hotSettings pin the plans of the statements that every message needs. The
+// queue table is nearly empty one moment and huge the next, so a plan chosen by
+// its statistics is soon wrong; probing an index for each row is always right.
+var hotSettings = map[string]string{
+	"plan_cache_mode":   "force_generic_plan",
+	"enable_seqscan":    "off",
+	"enable_bitmapscan": "off",
+	"enable_hashjoin":   "off",
+	"enable_mergejoin":  "off",
+	"enable_sort":       "off",
+	"enable_material":   "off",
+}
+
+// Open prepares the queue. It must come before the core's Run.
+func Open(ctx context.Context, c *core.Core, cfg Config) (*Queue, error) {
+	// Each batcher has one statement in flight; the rest serve looks for replays.
+	hot, err := postgres.Open(ctx, c.DatabaseURL, postgres.PoolOptions{MaxConns: 4, Settings: hotSettings})
+	if err != nil {
+		return nil, err
+	}
+	q := &Queue{
+		core: c,
+		config: Config{
+			Retention:      cmp.Or(cfg.Retention, 30*24*time.Hour),
+			StreamLifetime: cmp.Or(cfg.StreamLifetime, 30*time.Minute),
+			KeepAlive:      cmp.Or(cfg.KeepAlive, 20*time.Second),
+			InboxBytes:     cmp.Or(cfg.InboxBytes, 1<<30),
+		},
+		hot: hot,
+		hub: newHub(c),
+	}
+	if err := q.statements.prepare(ctx, hot); err != nil {
+		return nil, errors.Join(err, hot.Close())
+	}
+	q.sends.commit, q.deliveries.commit = q.commitSends, q.commitDeliveries
+	q.recipients = core.NewCache(c, q.loadRecipient)
+	q.projects = core.NewCache(c, q.loadProject)
+	q.templates = core.NewCache(c, q.loadTemplate)
+	c.Subscribe(wakeChannel, q.hub.receive)
+	return q, nil
+}
+
+// Close releases the queue's connections.
+func (q *Queue) Close() error { return q.hot.Close() }
+
+// Operations lists the queue's operations, for the catalogue.
+func (q *Queue) Operations() []core.Operation {
+	return []core.Operation{
+		q.Send(), q.SendBatch(), q.Validate(),
+		q.GetPending(), q.Ack(), q.AckBatch(), q.Nack(), q.ExtendLease(), q.WakeStream(),
+		q.GetMessage(), q.ListMessages(), q.RetryMessage(), q.CancelMessage(), q.DiscardMessage(),
+		q.ListRecipients(), q.ListTemplates(), q.GetTemplate(), q.PublishTemplate(),
+	}
+}
+
+// Loops lists the queue's background jobs.
+func (q *Queue) Loops() []core.Loop {
+	return []core.Loop{
+		{Name: "move due messages", Every: sweepEvery, Step: q.sweepAll},
+		{Name: "publish wakes", Every: time.Second, Kick: q.hub.toPublish, Step: q.hub.publish, AtStop: q.hub.publish},
+		{Name: "record listeners", Every: listenersEvery, Kick: q.hub.newListener, Step: q.recordListeners},
+		{Name: "vacuum the queue", Every: 2 * time.Second, Step: q.vacuum},
+		{Name: "delete old messages", Every: 10 * time.Minute, Step: q.DeleteOldMessages},
+	}
+}
+
+// statements are prepared once, on the hot connections.
+type statements struct {
+	insert, findKeys, settle *sqlx.Stmt
+	candidates               [filterKinds]*sqlx.Stmt
+}
+
+func (s *statements) prepare(ctx context.Context, db *sqlx.DB) (err error) {
+	prepare := func(query string) (statement *sqlx.Stmt) {
+		if err == nil {
+			statement, err = db.PreparexContext(ctx, query)
+		}
+		return statement
+	}
+	s.insert, s.findKeys, s.settle = prepare(insertSQL), prepare(findKeysSQL), prepare(settleSQL)
+	for kind := range filterKinds {
+		s.candidates[kind] = prepare(candidatesSQL(kind))
+	}
+	return err
+}
