@@ -9,6 +9,7 @@ import (
 
 	"postmq/core"
 	"postmq/core/human"
+	"postmq/core/postgres"
 	"postmq/core/queue"
 	"postmq/core/workspace"
 )
@@ -61,7 +62,11 @@ func Declared() []core.Operation { return new(Catalog).Operations() }
 func (c *Catalog) Run(ctx context.Context) { c.Core.Run(ctx, c.Queue.Loops()...) }
 
 // Close releases the features and the database. Run must have returned.
-func (c *Catalog) Close() error { return errors.Join(c.Queue.Close(), c.Core.Close()) }
+func (c *Catalog) Close() error {
+	errs := []error{c.Queue.Close(), c.Core.Close()}
+	// An idle connection that the database has already dropped is as closed as can be.
+	return errors.Join(slices.DeleteFunc(errs, postgres.Unavailable)...)
+}
 
 var pathParameter = regexp.MustCompile(`\{[^}]*\}`)
 
