@@ -57,8 +57,7 @@ func (w *coded) Write(p []byte) (int, error) {
 		w.Header().Set("Cache-Control", "no-store")
 		return w.ResponseWriter.Write(p)
 	}
-	const most = 200
-	cause := strings.ToValidUTF8(string(bytes.TrimSpace(p[:min(len(p), most)])), "")
+	cause := core.Excerpt(string(bytes.TrimSpace(p)))
 	wire.Refuse(w.ResponseWriter, w.requestID, core.Malformed("body", "is not a request that MCP allows: %s", cause))
 	return len(p), nil
 }

@@ -1,0 +1,174 @@
+package web_test
+
+import (
+	"testing"
+	"time"
+
+	"postmq/core"
+	"postmq/web/webtest"
+)
+
+// contract is what an operation promises, written out apart from its
+// declaration so that a slip in either shows.
+type contract struct {
+	who audience
+	// scopes each admit a credential alone.
+	scopes core.Scopes
+	bucket core.Bucket
+	// args makes the records that a rightful call needs, and returns its input.
+	args func(*stage) webtest.Args
+	// What those same arguments get from another workspace, and from the same
+	// account bound to another project. The zero Code is a success that shows
+	// none of the stage's records.
+	otherWorkspace, otherProject core.Code
+}
+
+type audience int
+
+const (
+	forAgents audience = iota
+	forAdministrators
+	forPeople
+	forTheOperator
+)
+
+var noSuchRecipient = core.Code{Name: "POSTMQ_RECIPIENT_NOT_FOUND", Status: 404}
+
+var contracts = map[string]contract{
+	"whoami": {},
+
+	"create_ai_account":   administering(core.ScopeManageAIAccounts, fixedArgs(webtest.Args{"friendly_name": "new"}), core.Code{}),
+	"list_ai_accounts":    administering(core.ScopeManageAIAccounts, nil, core.Code{}),
+	"get_ai_account":      administering(core.ScopeManageAIAccounts, (*stage).account, core.NotFound),
+	"rename_ai_account":   administering(core.ScopeManageAIAccounts, plusArgs((*stage).account, "friendly_name", "new"), core.NotFound),
+	"freeze_ai_account":   administering(core.ScopeManageAIAccounts, (*stage).account, core.NotFound),
+	"unfreeze_ai_account": administering(core.ScopeManageAIAccounts, (*stage).account, core.NotFound),
+	"revoke_ai_account":   administering(core.ScopeManageAIAccounts, (*stage).account, core.NotFound),
+
+	"issue_credential":  administering(core.ScopeManageCredentials, (*stage).newCredential, core.NotFound),
+	"list_credentials":  administering(core.ScopeManageCredentials, nil, core.Code{}),
+	"get_credential":    administering(core.ScopeManageCredentials, (*stage).credential, core.NotFound),
+	"rotate_credential": administering(core.ScopeManageCredentials, (*stage).credential, core.NotFound),
+	"revoke_credential": administering(core.ScopeManageCredentials, (*stage).credential, core.NotFound),
+	"edit_credential":   {who: forPeople, args: (*stage).credential},
+
+	"set_limits":         {who: forTheOperator},
+	"freeze_workspace":   {who: forTheOperator},
+	"unfreeze_workspace": {who: forTheOperator},
+
+	"browse_audit_log": {scopes: core.Scopes{core.ScopeViewAuditLog}, otherProject: core.Forbidden},
+	"create_project":   {scopes: core.Scopes{core.ScopeManageProjects}, args: fixedArgs(webtest.Args{"name": "new"}), otherProject: core.Forbidden},
+	"list_projects":    {},
+
+	"send":       {scopes: core.Scopes{core.ScopeSend}, bucket: core.BucketSend, args: (*stage).letter, otherWorkspace: noSuchRecipient, otherProject: core.Forbidden},
+	"send_batch": {scopes: core.Scopes{core.ScopeSend}, bucket: core.BucketSend, args: listArgs("messages", (*stage).letter), otherWorkspace: noSuchRecipient, otherProject: core.Forbidden},
+	"validate":   {scopes: core.Scopes{core.ScopeValidate}, bucket: core.BucketValidate, args: fixedArgs(webtest.Args{"template": "task", "payload": webtest.Args{}})},
+
+	"get_pending":  {scopes: core.Scopes{core.ScopeGetPending}, bucket: core.BucketGetPending},
+	"wake_stream":  {scopes: core.Scopes{core.ScopeGetPending}, bucket: core.BucketGetPending},
+	"ack":          settling(core.ScopeAck, (*stage).lease),
+	"nack":         settling(core.ScopeNack, (*stage).lease),
+	"extend_lease": settling(core.ScopeAck, plusArgs((*stage).lease, "lease_seconds", 3600)),
+	"ack_batch":    {scopes: core.Scopes{core.ScopeAck}, args: listArgs("ack", (*stage).lease)},
+
+	"get_message":     {scopes: core.Scopes{core.ScopeSend, core.ScopeGetPending}, args: (*stage).pending, otherWorkspace: core.NotFound, otherProject: core.NotFound},
+	"list_messages":   {scopes: core.Scopes{core.ScopeSend, core.ScopeGetPending}},
+	"cancel_message":  administering("", (*stage).pending, core.NotFound),
+	"retry_message":   administering("", (*stage).expired, core.NotFound),
+	"discard_message": administering("", (*stage).expired, core.NotFound),
+
+	"list_recipients":  {scopes: core.Scopes{core.ScopeListRecipients}},
+	"list_templates":   {scopes: core.Scopes{core.ScopeListTemplates}},
+	"get_template":     {scopes: core.Scopes{core.ScopeGetTemplate}, args: (*stage).template, otherWorkspace: core.Code{Name: "POSTMQ_TEMPLATE_NOT_FOUND", Status: 404}},
+	"publish_template": administering("", fixedArgs(webtest.Args{"name": "new", "schema": webtest.Args{"type": "object"}}), core.Code{}),
+}
+
+func administering(scope core.Scope, args func(*stage) webtest.Args, otherWorkspace core.Code) contract {
+	// Only an operational credential can be bound to a project.
+	c := contract{who: forAdministrators, args: args, otherWorkspace: otherWorkspace, otherProject: core.TierInsufficient}
+	if scope != "" {
+		c.scopes = core.Scopes{scope}
+	}
+	return c
+}
+
+func settling(scope core.Scope, args func(*stage) webtest.Args) contract {
+	return contract{scopes: core.Scopes{scope}, args: args, otherWorkspace: core.NotFound, otherProject: core.NotFound}
+}
+
+func fixedArgs(args webtest.Args) func(*stage) webtest.Args {
+	return func(*stage) webtest.Args { return args }
+}
+
+func plusArgs(base func(*stage) webtest.Args, name string, value any) func(*stage) webtest.Args {
+	return func(st *stage) webtest.Args {
+		args := base(st)
+		args[name] = value
+		return args
+	}
+}
+
+func listArgs(name string, item func(*stage) webtest.Args) func(*stage) webtest.Args {
+	return func(st *stage) webtest.Args { return webtest.Args{name: []webtest.Args{item(st)}} }
+}
+
+// stage is a workspace in which one account has mail from itself waiting.
+type stage struct {
+	t         *testing.T
+	server    *webtest.Server
+	workspace *webtest.Workspace
+	// agent holds every operational scope, and is bound to no project.
+	agent              webtest.Agent
+	project, messageID core.ID
+}
+
+func newStage(t *testing.T, s *webtest.Server) *stage {
+	t.Helper()
+	w := s.Workspace()
+	st := &stage{t: t, server: s, workspace: w, agent: w.Agent("alice"), project: w.Project("home")}
+	st.messageID = st.send(st.letter())
+	return st
+}
+
+func (st *stage) send(letter webtest.Args) core.ID {
+	return webtest.Get[core.ID](st.agent.REST().Call("send", letter).OK(), "message_id")
+}
+
+func (st *stage) letter() webtest.Args {
+	return webtest.Args{"to": st.agent.AccountID, "project_id": st.project, "payload": webtest.Args{"n": 1}}
+}
+
+func (st *stage) pending() webtest.Args { return webtest.Args{"message_id": st.messageID} }
+
+func (st *stage) lease() webtest.Args {
+	leased := st.agent.REST().Call("get_pending", webtest.Args{"lease_seconds": 3000}).OK()
+	return webtest.Args{"message_id": st.messageID, "lease_id": leased.String("messages.0.lease_id")}
+}
+
+func (st *stage) expired() webtest.Args {
+	letter := st.letter()
+	letter["ttl_seconds"] = 1
+	args := webtest.Args{"message_id": st.send(letter)}
+	st.server.Clock.Advance(2 * time.Second)
+	webtest.Eventually(st.t, "the message expires", func() bool {
+		return st.agent.REST().Call("get_message", args).String("message.state") == "expired"
+	})
+	return args
+}
+
+func (st *stage) template() webtest.Args {
+	st.workspace.Admin.REST().Call("publish_template", webtest.Args{"name": "ours", "schema": webtest.Args{"type": "object"}}).OK()
+	return webtest.Args{"name": "ours"}
+}
+
+func (st *stage) account() webtest.Args {
+	return webtest.Args{"ai_account_id": st.workspace.Account("bob")}
+}
+
+func (st *stage) credential() webtest.Args {
+	return webtest.Args{"credential_id": st.agent.CredentialID}
+}
+
+func (st *stage) newCredential() webtest.Args {
+	return webtest.Args{"ai_account_id": st.agent.AccountID, "tier": "operational", "scopes": []string{"send"}, "form": "mcp_config"}
+}
