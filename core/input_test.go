@@ -36,7 +36,7 @@ var badBodies = map[string]string{
 	`{`:                                   "body",
 	`[]`:                                  "body",
 	`{} {}`:                               "body",
-	`{"nmae": 1}`:                         "nmae",
+	`{"title": 1}`:                        "title",
 	`{"name": 1}`:                         "name",
 	`{"name": "a b"}`:                     "name",
 	`{"name": "a", "name": "b"}`:          "name",

@@ -62,7 +62,7 @@ func TestLimiterAgreesWithExactArithmetic(t *testing.T) {
 					t.Fatalf("got %#v, want a wait of %d s", refusal, wait)
 				case refusal != nil:
 				case rapid.Bool().Draw(t, "replay"):
-					l.charge(callers[i], BucketSend, tokens, 0, now)
+					_, _ = l.charge(callers[i], BucketSend, tokens, 0, now)
 				default:
 					own[i].add(-tokens * partsPerToken)
 					shared.add(-tokens * partsPerToken)
@@ -88,7 +88,7 @@ func TestLimiterAgreesWithExactArithmetic(t *testing.T) {
 func TestIdleWorkspaceIsForgotten(t *testing.T) {
 	t.Parallel()
 	l := newLimiter()
-	l.charge(&Principal{Credential: &Credential{}}, BucketSend, 0, 1, testEpoch)
+	_, _ = l.charge(&Principal{Credential: &Credential{}}, BucketSend, 0, 1, testEpoch)
 	l.takeCalls()
 	if l.prune(testEpoch); len(l.workspaces) != 1 {
 		t.Fatal("a bucket that is not full was forgotten")

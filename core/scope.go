@@ -48,7 +48,7 @@ const (
 	ScopeClaim               Scope = "claim"
 	ScopeManageResources     Scope = "manage_resources"
 	ScopeManageAIAccounts    Scope = "manage_ai_accounts"
-	ScopeManageCredentials   Scope = "manage_credentials"
+	ScopeManageCredentials   Scope = "manage_credentials" //nolint:gosec // The name of a scope, not a secret.
 	ScopeManageWebhooks      Scope = "manage_webhooks"
 )
 

@@ -47,7 +47,7 @@ func TestAuditTrailTellsCredentialsApart(t *testing.T) {
 	s.alice.REST().Call("create_project", webtest.Args{"name": "one"}).OK()
 	second.MCP().Call("create_project", webtest.Args{"name": "two"}).OK()
 	s.team.Project("three")
-	s.Server.Workspace().Agent("alice").REST().Call("create_project", webtest.Args{"name": "elsewhere"}).OK()
+	s.Workspace().Agent("alice").REST().Call("create_project", webtest.Args{"name": "elsewhere"}).OK()
 
 	for actor, want := range map[string][]string{
 		s.alice.CredentialID.String():                 {"one"},

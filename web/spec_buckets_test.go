@@ -57,7 +57,7 @@ func TestWorkspaceBucketRefusesEveryCredentialInItAndNoOther(t *testing.T) {
 	}
 	// The two are charged together or not at all.
 	wantTokens(t, s.alice.REST().Call("send", noteToAlice), 200, 0)
-	s.Server.Workspace().Admin.REST().Call("whoami", nil).OK()
+	s.Workspace().Admin.REST().Call("whoami", nil).OK()
 }
 
 func TestWhenBothBucketsAreEmptyTheLongerWaitIsNamed(t *testing.T) {

@@ -122,12 +122,12 @@ func mustRun[In, Out any](t *testing.T, op core.Op[In, Out], call *core.Call, in
 }
 
 // mustRefuse is mustRun for a call that is refused with the code.
-func mustRefuse[In, Out any](t *testing.T, code core.Code, op core.Op[In, Out], call *core.Call, in In) *core.Error {
+func mustRefuse[In, Out any](t *testing.T, code core.Code, op core.Op[In, Out], call *core.Call, in In) core.Error {
 	t.Helper()
 	_, err := op.Call(context.Background(), call, in)
 	refusal, refused := errors.AsType[*core.Error](err)
 	if !refused || refusal.Code != code {
 		t.Fatalf("%s: got %v, want %s", op.Name, err, code.Name)
 	}
-	return refusal
+	return *refusal
 }

@@ -160,7 +160,7 @@ func TestAdministrativeCredentialCannotNameAProject(t *testing.T) {
 func TestCredentialCannotReachIntoAnotherWorkspace(t *testing.T) {
 	t.Parallel()
 	s := newScene(t)
-	other := s.Server.Workspace()
+	other := s.Workspace()
 	s.issue(webtest.Args{"project_id": other.Project("theirs")}).Refused(core.NotFound)
 	s.issue(accountOf(other.Admin)).Refused(core.NotFound)
 }

@@ -16,7 +16,7 @@ func TestAdministrativeCredentialsNeedAPersonToHaveEnrolledMFA(t *testing.T) {
 	target := core.CredentialRef{CredentialID: s.team.Admin.CredentialID}
 	edit, rotate := core.EditInput{CredentialRef: target, Name: new("renamed")}, core.RotateInput{CredentialRef: target}
 
-	for _, refusal := range []*core.Error{
+	for _, refusal := range []core.Error{
 		mustRefuse(t, core.StepUpRequired, s.Core.IssueCredential(), without, issue),
 		mustRefuse(t, core.StepUpRequired, s.Core.EditCredential(), without, edit),
 		mustRefuse(t, core.StepUpRequired, s.Core.RotateCredential(), without, rotate),

@@ -131,7 +131,7 @@ func TestFrozenWorkspaceIsRefusedUntilUnfrozenAndBothAreAudited(t *testing.T) {
 	t.Parallel()
 	webtest.EachTransport(t, func(t *testing.T, via core.Via) {
 		s := newScene(t)
-		client, neighbour := s.alice.Over(via), s.Server.Workspace().Admin
+		client, neighbour := s.alice.Over(via), s.Workspace().Admin
 		mustRun(t, s.Core.FreezeWorkspace(), s.team.Operator(), core.None{})
 		client.Call("whoami", nil).HasStatus(403).Refused(core.Frozen)
 		neighbour.Over(via).Call("whoami", nil).OK()

@@ -137,7 +137,7 @@ func (s settings) serve(t *testing.T, args ...string) server {
 }
 
 func (s server) stop() {
-	s.process.t.Helper()
+	s.t.Helper()
 	s.HTTP.CloseIdleConnections()
 	s.signal(syscall.SIGTERM).exits(0, "stopped")
 }
@@ -146,7 +146,7 @@ func (s server) as(credential string) webtest.Client { return s.Client(core.ViaR
 
 // agent creates an AI account through the API, and returns its credential.
 func (s server) agent(admin createdWorkspace, name string) string {
-	s.process.t.Helper()
+	s.t.Helper()
 	client := s.as(admin.Credential)
 	id := client.Call("create_ai_account", webtest.Args{"friendly_name": name}).OK().String("ai_account.ai_account_id")
 	issue := webtest.Args{"ai_account_id": id, "tier": "operational", "scopes": []string{"send", "get_pending", "ack"}}
