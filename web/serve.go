@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"sync"
 	"time"
 )
 
@@ -43,19 +44,20 @@ func Serve(ctx context.Context, ln net.Listener, handler http.Handler, opts Serv
 		ErrorLog:          slog.NewLogLogger(log.Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, 1)
-	go func() {
+	var serving sync.WaitGroup
+	defer serving.Wait()
+	serving.Go(func() {
 		if opts.TLS != nil {
 			failed <- server.ServeTLS(ln, "", "")
 		} else {
 			failed <- server.Serve(ln)
 		}
-	}()
+	})
 
 	var err error
 	select {
 	case err = <-failed:
 	case <-ctx.Done():
-		defer func() { <-failed }()
 	}
 	if opts.Drain != nil {
 		opts.Drain()
