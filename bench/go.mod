@@ -1,0 +1,3 @@
+module postmq/bench
+
+go 1.26.8
