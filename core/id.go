@@ -2,12 +2,14 @@ package core
 
 import (
 	"bytes"
-	"crypto/rand"
 	"database/sql/driver"
+	"encoding/binary"
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -17,18 +19,27 @@ import (
 // ID is a ULID. The zero ID means "none": null in JSON and NULL in SQL.
 type ID [16]byte
 
-var entropy = &ulid.LockedMonotonicReader{MonotonicReader: ulid.Monotonic(rand.Reader, 0)}
+// An id ends in this process's random tag and a number that only ever rises. The
+// ULID library's own sequence starts afresh whenever the millisecond changes,
+// which concurrent calls, each with its own time, would make it do out of order.
+// The number follows the clock, not a count, which would show how busy others are.
+var idTail = struct {
+	sync.Mutex
+	began       time.Time
+	tag         uint16
+	first, last uint64
+}{began: time.Now(), tag: uint16(rand.Uint32()), first: rand.Uint64() >> 1} //nolint:gosec // Seeded by the system, and no secret.
 
 // NewID returns a fresh ID that sorts by t, and within a millisecond by order
 // of creation. It is unique but guessable, so it must never serve as a secret.
 func NewID(t time.Time) ID {
-	for {
-		// The only failure is running out of ids within one millisecond, after
-		// which the entropy has wrapped round and the next try succeeds.
-		if id, err := ulid.New(ulid.Timestamp(t), entropy); err == nil {
-			return ID(id)
-		}
-	}
+	id := FirstID(t)
+	idTail.Lock()
+	defer idTail.Unlock()
+	idTail.last = max(idTail.last+1, idTail.first+uint64(time.Since(idTail.began)))
+	binary.BigEndian.PutUint16(id[6:], idTail.tag)
+	binary.BigEndian.PutUint64(id[8:], idTail.last)
+	return id
 }
 
 // FirstID returns the lowest ID that NewID could return for t, so that a range
