@@ -25,7 +25,8 @@ func Unavailable(err error) bool {
 		case "08", "40", "53", "57", "58": // connection, rollback, resources, operator, system
 			return true
 		}
-		return e.Code == "25006" // read only, as after a failover
+		// Read only, as after a failover; or closed to new connections.
+		return e.Code == "25006" || e.Code == "55000"
 	}
 	if _, ok := errors.AsType[net.Error](err); ok {
 		return true
