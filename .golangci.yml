@@ -60,14 +60,14 @@ linters:
         handlers:
           list-mode: lax
           files: ["${config-path}/handlers/**", "!${config-path}/handlers/dashboard/**", "!$test"]
-          allow: [postmq/core]
+          allow: [postmq/core, postmq/handlers/wire]
           deny:
             - pkg: postmq/
               desc: a way in imports only core and its features
         dashboard:
           list-mode: lax
           files: ["${config-path}/handlers/dashboard/**", "!$test"]
-          allow: [postmq/core, postmq/views, postmq/static]
+          allow: [postmq/core, postmq/handlers/wire, postmq/handlers/dashboard, postmq/views, postmq/static]
           deny:
             - pkg: postmq/
               desc: the dashboard imports only core, its features and the views
