@@ -101,7 +101,7 @@ const settleSQL = `
 		WHERE q.recipient_id = a.recipient_id AND q.message_id = a.message_id
 		  AND q.lease_id = a.lease_id AND q.lease_holder = a.holder
 		  AND (a.project_id IS NULL OR q.project_id = a.project_id)
-		RETURNING a.n, q.message_id, q.lease_id, q.lease_holder, q.leased_at, q.attempt
+		RETURNING a.n, q.state, q.project_id, q.message_id, q.lease_id, q.lease_holder, q.leased_at, q.attempt
 	), recorded AS (
 		INSERT INTO message_events (message_id, lease_id, lease_holder, leased_at, attempt, at, kind)
 		SELECT message_id, lease_id, lease_holder, leased_at, attempt, $1::timestamptz, 'acked' FROM acked
@@ -116,19 +116,23 @@ const settleSQL = `
 		  AND q.state IS NOT DISTINCT FROM 'ready' AND q.attempt + 1 = l.attempt
 		RETURNING l.n
 	)
-	SELECT n FROM acked
+	SELECT n, CASE WHEN state = 'ready' THEN project_id END AS drained FROM acked
 	UNION ALL
-	SELECT -n FROM leased`
+	SELECT -n, NULL FROM leased`
 
 // settle makes the group's acks and leases durable, and marks those that took effect.
 func (q *Queue) settle(ctx context.Context, jobs []*deliveryJob, offers []offer, now time.Time) error {
-	var acked []*bool
+	type ack struct {
+		job *deliveryJob
+		i   int
+	}
+	var acked []ack
 	n := len(jobs)
 	ackInbox, ackMessage, ackLease := postgres.UUIDs(n), postgres.UUIDs(n), postgres.UUIDs(n)
 	ackHolder, ackProject := postgres.UUIDs(n), postgres.UUIDs(n)
 	for _, job := range jobs {
 		for i, receipt := range job.acks {
-			acked = append(acked, &job.acked[i])
+			acked = append(acked, ack{job, i})
 			ackInbox.UUID(job.recipientID)
 			ackMessage.UUID(receipt.MessageID)
 			ackLease.UUID(receipt.LeaseID)
@@ -154,18 +158,26 @@ func (q *Queue) settle(ctx context.Context, jobs []*deliveryJob, offers []offer,
 		until.Time(o.message.LeaseExpiresAt.Std())
 	}
 
-	var done []int
+	var done []struct {
+		N int `db:"n"`
+		// Drained is the project of a message that was leasable until its late ack.
+		Drained core.ID `db:"drained"`
+	}
 	err := q.statements.settle.SelectContext(ctx, &done, now,
 		ackInbox, ackMessage, ackLease, ackHolder, ackProject,
 		inbox, message, lease, holder, attempt, until)
 	if err != nil {
 		return err
 	}
-	for _, n := range done {
-		if n > 0 {
-			*acked[n-1] = true
-		} else {
-			offers[-n-1].won = true
+	for _, row := range done {
+		if row.N < 0 {
+			offers[-row.N-1].won = true
+			continue
+		}
+		a := acked[row.N-1]
+		a.job.acked[a.i] = true
+		if !row.Drained.IsZero() {
+			q.hub.announce(inboxChange{a.job.recipientID, row.Drained, false})
 		}
 	}
 	q.churn.Add(int64(len(done)))
