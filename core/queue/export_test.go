@@ -1,0 +1,13 @@
+package queue
+
+// WaitingSends counts the sends that wait behind the group that is committing.
+func (q *Queue) WaitingSends() int { return q.sends.queued() }
+
+// WaitingDeliveries is WaitingSends for leases and acks.
+func (q *Queue) WaitingDeliveries() int { return q.deliveries.queued() }
+
+func (b *batcher[Job]) queued() int {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return len(b.waiting)
+}
