@@ -73,17 +73,13 @@ func (tx *Tx) AuditIn(ctx context.Context, workspaceID ID, eventType string, sub
 	if err != nil {
 		return err
 	}
-	address := ""
-	if tx.request.Address.IsValid() {
-		address = tx.request.Address.String()
-	}
 	_, err = tx.ExecContext(ctx, `
 		INSERT INTO audit_events (
 			workspace_id, event_id, type, actor_kind, actor_id, actor_name, actor_credential_id,
 			subject_kind, subject_id, subject_name, facts, request_id, address, at)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)`,
 		workspaceID, NewID(tx.Now), eventType, tx.Actor.Kind, tx.Actor.ID, tx.Actor.Name, tx.Actor.CredentialID,
-		subject.Kind, subject.ID, Redact(subject.Name), Redact(string(encoded)), tx.request.RequestID, address, tx.Now)
+		subject.Kind, subject.ID, Redact(subject.Name), Redact(string(encoded)), tx.request.RequestID, tx.Address(), tx.Now)
 	return err
 }
 

@@ -54,6 +54,13 @@ func (k SecretKey) Derive(purpose string) []byte {
 	return derived
 }
 
+// Hash returns what is stored of a random token, under the key for one purpose.
+func (k SecretKey) Hash(purpose, token string) []byte {
+	mac := hmac.New(sha256.New, k.Derive(purpose))
+	mac.Write([]byte(token))
+	return mac.Sum(nil)
+}
+
 // ErrWrongKey refuses a start with a key other than the database's own, under
 // which every credential would silently stop working.
 var ErrWrongKey = errors.New("the secret key is not the one that this database was set up with; " +

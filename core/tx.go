@@ -24,6 +24,14 @@ type Tx struct {
 // AfterCommit has fn run once the transaction is durable, and never otherwise.
 func (tx *Tx) AfterCommit(fn func()) { tx.afterCommit = append(tx.afterCommit, fn) }
 
+// Address returns the client's address, or "" if there is none.
+func (tx *Tx) Address() string {
+	if !tx.request.Address.IsValid() {
+		return ""
+	}
+	return tx.request.Address.String()
+}
+
 // Transact runs fn in a transaction, which commits if fn returns nil.
 func (call *Call) Transact(ctx context.Context, fn func(*Tx) error) error {
 	tx := &Tx{WorkspaceID: call.Workspace.ID, Actor: call.Actor(), Now: call.Now, core: call.core, request: call.Request}

@@ -5,6 +5,7 @@ CREATE TABLE users (
     -- Trimmed and in lower case.
     email         text NOT NULL UNIQUE,
     password_hash text,
+    mfa_enrolled_at timestamptz,
     created_at    timestamptz NOT NULL
 );
 
@@ -16,3 +17,20 @@ CREATE TABLE memberships (
     PRIMARY KEY (workspace_id, user_id)
 );
 CREATE INDEX memberships_by_user ON memberships (user_id);
+
+CREATE TABLE sign_ins (
+    session_id    uuid PRIMARY KEY,
+    -- A keyed hash of the token that the cookie carries.
+    token_hash    bytea NOT NULL UNIQUE,
+    user_id       uuid NOT NULL REFERENCES users ON DELETE CASCADE,
+    -- The workspace last chosen. Membership is checked again on every request.
+    workspace_id  uuid,
+    method        text NOT NULL CHECK (method IN ('password', 'entra')),
+    with_mfa      boolean NOT NULL,
+    address       text NOT NULL,
+    user_agent    text NOT NULL,
+    created_at    timestamptz NOT NULL,
+    last_seen_at  timestamptz NOT NULL,
+    stepped_up_at timestamptz
+);
+CREATE INDEX sign_ins_by_user ON sign_ins (user_id);
