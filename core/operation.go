@@ -94,6 +94,13 @@ func (d Description) IsTool() bool {
 	return d.Route != "" && d.Access.AdmitsCredentials() && d.Access.Tier != Administrative && !d.Streams()
 }
 
+// TakesCookie reports whether a signed-in person may call the REST route. Only
+// administration and the audit trail do: an agent's routes need a credential.
+func (d Description) TakesCookie() bool {
+	a := d.Access
+	return a.AdmitsPeople() && (a.Tier == Administrative || a.OrAdministrative || !a.AdmitsCredentials() || a.Scopes.Has(ScopeManageProjects))
+}
+
 // Check reports what is missing from the declaration. The catalogue refuses to
 // start with such an operation.
 func (d Description) Check() error {

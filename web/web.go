@@ -11,6 +11,7 @@ import (
 
 	"postmq/core"
 	"postmq/core/catalog"
+	"postmq/handlers/dashboard"
 	"postmq/handlers/mcp"
 	"postmq/handlers/rest"
 	"postmq/handlers/wire"
@@ -26,11 +27,12 @@ type Config struct {
 
 // New returns the handler of everything that the server serves.
 func New(cat *catalog.Catalog, cfg Config) (http.Handler, error) {
-	return NewFor(cat.Core, cat.Operations(), cfg)
+	return NewFor(cat, cat.Operations(), cfg)
 }
 
 // NewFor is New for any list of operations.
-func NewFor(c *core.Core, operations []core.Operation, cfg Config) (http.Handler, error) {
+func NewFor(cat *catalog.Catalog, operations []core.Operation, cfg Config) (http.Handler, error) {
+	c := cat.Core
 	if cfg.PublicURL == nil || cfg.PublicURL.Host == "" {
 		return nil, errors.New("the public URL has no host")
 	}
@@ -46,7 +48,11 @@ func NewFor(c *core.Core, operations []core.Operation, cfg Config) (http.Handler
 	if err != nil {
 		return nil, err
 	}
-	api := rest.New(c, operations)
+	people, err := wire.NewPeople(cat.Human, c.Key, cfg.PublicURL)
+	if err != nil {
+		return nil, err
+	}
+	api := rest.New(c, operations, people)
 
 	mux := http.NewServeMux()
 	mux.Handle("/v1", api) // Without it, the mux would redirect to /v1/.
@@ -58,7 +64,7 @@ func NewFor(c *core.Core, operations []core.Operation, cfg Config) (http.Handler
 	// Some MCP clients take any JSON or page here for sign-in metadata.
 	mux.HandleFunc("/.well-known", http.NotFound)
 	mux.HandleFunc("/.well-known/", http.NotFound)
-	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) { refuse(w, r, wire.NoSuchRoute) })
+	mux.Handle("/", dashboard.New(cat, cfg.PublicURL, people))
 	return &front{core: c, addresses: addresses, https: cfg.PublicURL.Scheme == "https", next: mux}, nil
 }
 

@@ -8,14 +8,15 @@ import (
 )
 
 type handler struct {
-	core *core.Core
-	mux  *http.ServeMux
+	core   *core.Core
+	people *wire.People
+	mux    *http.ServeMux
 }
 
 // New serves every operation that has a route. Requests must have passed
 // through [wire.WithRequest] and have clean paths, or the mux would redirect.
-func New(c *core.Core, operations []core.Operation) http.Handler {
-	h := &handler{core: c, mux: http.NewServeMux()}
+func New(c *core.Core, operations []core.Operation, people *wire.People) http.Handler {
+	h := &handler{core: c, people: people, mux: http.NewServeMux()}
 	resources := map[string]*resource{}
 	for _, op := range operations {
 		d := op.Describe()
@@ -46,7 +47,18 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	h.mux.ServeHTTP(out, r)
 }
 
-// authenticate returns a Call beside the error for a caller who is frozen.
+// authenticate returns a Call beside the error for a caller who is frozen. A
+// bearer always wins over a cookie, so a bad one never falls back to a person.
 func (h *handler) authenticate(r *http.Request, request core.Request) (*core.Call, error) {
-	return h.core.Authenticate(r.Context(), request, wire.Bearer(r))
+	if r.Header["Authorization"] != nil || !h.people.HasCookie(r) {
+		return h.core.Authenticate(r.Context(), request, wire.Bearer(r))
+	}
+	if err := h.people.CheckOrigin(r); err != nil {
+		return nil, err
+	}
+	signedIn, err := h.people.Resume(r, request)
+	if err != nil {
+		return nil, err
+	}
+	return signedIn.Call, nil
 }

@@ -61,7 +61,13 @@ func newRoute(op core.Operation) *route {
 	return rt
 }
 
+var errNeedsBearer = core.Unauthenticated.Errorf("This route takes a credential, not a dashboard sign-in. Send Authorization: Bearer pmq_…")
+
 func (rt *route) serve(out *reply, r *http.Request) {
+	if out.call.Person != nil && !rt.TakesCookie() {
+		out.refuse(errNeedsBearer)
+		return
+	}
 	result, refusal := rt.op.Invoke(r.Context(), out.call, func() (core.Input, error) { return rt.input(r) })
 	if refusal != nil {
 		out.refuse(refusal)

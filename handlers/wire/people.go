@@ -35,6 +35,9 @@ func (p *People) CheckOrigin(r *http.Request) error {
 	return nil
 }
 
+// HasCookie reports whether the request carries a sign-in cookie, good or not.
+func (p *People) HasCookie(r *http.Request) bool { return len(r.CookiesNamed(p.Session.name)) > 0 }
+
 // Resume returns who is signed in, or human.ErrSignedOut.
 func (p *People) Resume(r *http.Request, request core.Request) (*human.SignedIn, error) {
 	token := p.Session.Get(r)

@@ -106,7 +106,9 @@ func (r *Request) answerWith(refusal *core.Error) {
 }
 
 // Render answers with a page inside the workspace's frame.
-func (r *Request) Render(title string, body templ.Component) error { return r.write(ui.App(title, body)) }
+func (r *Request) Render(title string, body templ.Component) error {
+	return r.write(ui.App(title, body))
+}
 
 // RenderBare answers with a page that asks one thing.
 func (r *Request) RenderBare(title string, body templ.Component) error {
