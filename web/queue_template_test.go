@@ -151,3 +151,21 @@ func TestMailBadSchemasAreRefused(t *testing.T) {
 		Refused(core.MalformedRequest).Has("error.details.field", "example")
 	m.sender.Call("validate", mailArgs{"template": "memo", "payload": 1}).Refused(queue.TemplateNotFound)
 }
+
+func TestMailCheckOfABranchingSchemaIsBounded(t *testing.T) {
+	m := restMailroom(t)
+	nested := func(depth int) string { return strings.Repeat(`{"k":`, depth) + `{}` + strings.Repeat(`}`, depth) }
+	const branch = `{"properties":{"k":{"$ref":"#/$defs/t"}}}`
+	const defs = `"$defs":{"t":{"allOf":[` + branch + `,` + branch + `]}}`
+	m.publish("tree", `{"$ref":"#/$defs/t",`+defs+`}`).OK()
+	m.publish("not-tree", `{"not":{"$ref":"#/$defs/t"},`+defs+`}`).OK()
+	for _, name := range []string{"tree", "not-tree"} {
+		if problem := m.validate(name, nested(50)).Has("valid", false).String("errors.0.message"); !strings.Contains(problem, "too costly") {
+			t.Errorf("%s: %s", name, problem)
+		}
+		m.validate(name, nested(8)).Has("valid", name == "tree")
+	}
+
+	m.publish("list", `{"items":{"anyOf":[{"type":"string"},{"minimum":0}]}}`).OK()
+	m.validate("list", `[`+strings.Repeat(`1,`, 100_000)+`1]`).Has("valid", true)
+}

@@ -23,6 +23,8 @@ type compiledTemplate struct {
 	Template
 	// schema is nil for freeform, which need not even parse a payload.
 	schema *jsonschema.Schema
+	// meter is nil for a built-in, which does not recurse.
+	meter *meter
 }
 
 // noLoader keeps a $ref from reading a file or the network. The standard
@@ -52,7 +54,11 @@ func compile(template Template) (*compiledTemplate, error) {
 	if err != nil {
 		return nil, schemaRefusal(err)
 	}
-	return &compiledTemplate{template, schema}, nil
+	compiled := &compiledTemplate{Template: template, schema: schema}
+	if !template.BuiltIn {
+		compiled.meter = newMeter(schema)
+	}
+	return compiled, nil
 }
 
 func schemaRefusal(err error) *core.Error {
@@ -77,7 +83,11 @@ func (t *compiledTemplate) check(payload core.JSON) []core.Problem {
 		return []core.Problem{*problem}
 	}
 	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(payload))
-	if err == nil {
+	switch {
+	case err != nil:
+	case t.meter != nil:
+		err = t.meter.validate(t.schema, value, len(payload))
+	default:
 		err = t.schema.Validate(value)
 	}
 	return problemsOf(err)

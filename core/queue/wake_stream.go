@@ -57,7 +57,7 @@ func (q *Queue) openStream(ctx context.Context, call *core.Call, in WakeStreamIn
 		return nil, err
 	}
 	// Streams that opened together, as after a restart, should not all end together.
-	life := q.config.StreamLifetime - rand.N(q.config.StreamLifetime/20+1)
+	life := q.config.StreamLifetime - rand.N(q.config.StreamLifetime/20+1) //nolint:gosec // Jitter is no secret.
 	s := &wakeStream{
 		queue:   q,
 		call:    call,
