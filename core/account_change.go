@@ -30,6 +30,9 @@ func renameAccount(ctx context.Context, call *Call, in RenameAccountInput) (Acco
 	if in.FriendlyName == "" && in.Description == nil {
 		return AccountResult{}, Malformed("friendly_name", "or description is required")
 	}
+	if in.FriendlyName == ServerName {
+		return AccountResult{}, errServerName
+	}
 	return changeAccount(ctx, call, in.AccountID, func(tx *Tx) error {
 		old, err := tx.LiveAccount(ctx, in.AccountID)
 		if err != nil {
@@ -37,7 +40,7 @@ func renameAccount(ctx context.Context, call *Call, in RenameAccountInput) (Acco
 		}
 		renamed := old
 		renamed.FriendlyName = cmp.Or(in.FriendlyName, old.FriendlyName)
-		renamed.Description = ValueOr(in.Description, old.Description)
+		renamed.Description = Redact(ValueOr(in.Description, old.Description))
 		if renamed == old {
 			return nil
 		}

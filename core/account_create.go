@@ -51,15 +51,21 @@ func createAccount(ctx context.Context, call *Call, in CreateAccountInput) (out 
 
 // CreateAccount makes an AI account inside a Change, from checked input.
 func (tx *Tx) CreateAccount(ctx context.Context, in CreateAccountInput) (ID, error) {
+	if in.FriendlyName == ServerName {
+		return ID{}, errServerName
+	}
 	account := Account{ID: NewID(tx.Now), FriendlyName: in.FriendlyName}
 	_, err := tx.ExecContext(ctx, `
 		INSERT INTO ai_accounts (ai_account_id, workspace_id, friendly_name, description, created_at)
-		VALUES ($1, $2, $3, $4, $5)`, account.ID, tx.WorkspaceID, in.FriendlyName, in.Description, tx.Now)
+		VALUES ($1, $2, $3, $4, $5)`, account.ID, tx.WorkspaceID, in.FriendlyName, Redact(in.Description), tx.Now)
 	if err != nil {
 		return ID{}, nameTaken(err, in.FriendlyName)
 	}
 	return account.ID, tx.Audit(ctx, "ai_account.created", account.subject(), nil)
 }
+
+// errServerName keeps an agent from passing for the server with clients that show only a sender's name.
+var errServerName = ResourceConflict.Errorf("The server sends its notices as %s. Choose another name.", ServerName).About("friendly_name")
 
 func nameTaken(err error, name string) error {
 	if postgres.Violates(err, "ai_accounts_live_name") {

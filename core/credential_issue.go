@@ -12,7 +12,7 @@ type IssueInput struct {
 	Tier      Tier   `json:"tier" is:"required" enum:"operational,administrative"`
 	Scopes    Scopes `json:"scopes" is:"required" max:"64" doc:"What the credential may do. They cannot be changed over the API."`
 	Name      string `json:"name" max:"200" doc:"Where it is used, such as claude-code on my-laptop."`
-	ProjectID ID     `json:"project_id" doc:"Confines an operational credential to one project."`
+	ProjectID ID     `json:"project_id" is:"nonblank" doc:"Confines an operational credential to one project."`
 	ExpiresAt Time   `json:"expires_at" doc:"At most 365 days away, or 90 for the administrative tier, which is also the default."`
 	Disclosure
 	Idempotent

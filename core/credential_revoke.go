@@ -5,7 +5,7 @@ import "context"
 // RevokeInput is the input of revoke_credential.
 type RevokeInput struct {
 	CredentialRef
-	IncludeIssued bool `json:"include_issued" doc:"Also revoke all that this credential issued or rotated, and all that those did."`
+	IncludeIssued bool `json:"include_issued" doc:"Also revoke the credentials that this one replaced, all that any of them issued or rotated, and all that those did."`
 }
 
 // Revoked is the result of revoke_credential.
@@ -49,21 +49,28 @@ func (c *Core) revokeCredential(ctx context.Context, call *Call, in RevokeInput)
 }
 
 // RevokeIssuedBy revokes, inside a Change, all that a credential or a person
-// issued, transitively. It follows successors too: rotating a planted
-// credential does not make it trustworthy.
+// issued, transitively. It follows rotations both ways: a credential answers for
+// the ones that it replaced, and rotating a planted one does not make it trustworthy.
 func (tx *Tx) RevokeIssuedBy(ctx context.Context, issuer ID, reason string) ([]ID, error) {
 	var issued []ID
 	err := tx.SelectContext(ctx, &issued, `
-		WITH RECURSIVE issued AS (
+		WITH RECURSIVE replaced AS (
+			SELECT credential_id, predecessor_id FROM credentials WHERE workspace_id = $1 AND credential_id = $2
+			UNION
+			SELECT c.credential_id, c.predecessor_id FROM replaced JOIN credentials c ON c.credential_id = replaced.predecessor_id
+		), issued AS (
 			SELECT credential_id, successor_id
 			FROM credentials
-			WHERE workspace_id = $1 AND (issuer_credential_id = $2 OR issuer_kind = 'person' AND issuer_id = $2)
+			WHERE workspace_id = $1
+			  AND (issuer_credential_id IN (SELECT credential_id FROM replaced) OR issuer_kind = 'person' AND issuer_id = $2)
 			UNION
 			SELECT c.credential_id, c.successor_id
 			FROM issued
 			JOIN credentials c ON c.issuer_credential_id = issued.credential_id OR c.credential_id = issued.successor_id
 		)
-		SELECT credential_id FROM issued`, tx.WorkspaceID, issuer)
+		SELECT credential_id FROM issued
+		UNION
+		SELECT credential_id FROM replaced`, tx.WorkspaceID, issuer)
 	if err != nil {
 		return nil, err
 	}

@@ -33,7 +33,8 @@ const (
 //	doc:"…"           its description
 //	is:"a,b"          any of: required; verbatim (not trimmed); name (folded to
 //	                  lower case, then only [a-z0-9_-]); lower (folded to lower case);
-//	                  opaque (never checked, so never to be stored or shown)
+//	                  opaque (never checked, so never to be stored or shown);
+//	                  nonblank ("" in a JSON body is refused)
 //	enum:"a,b"        its values, accepted in any case
 //	range:"1,100"     the least and greatest number
 //	max:"200"         the most characters of a string, items of an array, or bytes of JSON
@@ -55,8 +56,8 @@ type Field struct {
 	Range []float64
 	Max   int
 
-	verbatim, opaque, name, lower bool
-	index                         []int
+	verbatim, opaque, nonblank, name, lower bool
+	index                                   []int
 }
 
 var fieldCache sync.Map // reflect.Type to []Field
@@ -89,6 +90,7 @@ func describeField(f reflect.StructField, name, jsonOptions string) Field {
 		Enum:     tagList(f, "enum"),
 		verbatim: slices.Contains(is, "verbatim"),
 		opaque:   slices.Contains(is, "opaque"),
+		nonblank: slices.Contains(is, "nonblank"),
 		name:     slices.Contains(is, "name"),
 		index:    f.Index,
 	}

@@ -80,7 +80,7 @@ func (f *Field) checkValue(kind Kind, value reflect.Value) *fault {
 		return checkFields(value)
 	case KindArray:
 		if f.Max > 0 && value.Len() > f.Max {
-			return malformed("has %d items; the most is %d", value.Len(), f.Max)
+			return malformed(tooManyItems, f.Max)
 		}
 		item, itemKind := *f, KindOf(f.Type.Elem())
 		item.Max = 0

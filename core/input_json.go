@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"reflect"
 	"strconv"
 	"strings"
@@ -12,12 +13,34 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-var strict = json.RejectUnknownMembers(true)
+var strict = json.JoinOptions(json.RejectUnknownMembers(true), json.WithUnmarshalers(json.UnmarshalFromFunc(wholeNumber)))
+
+// wholeNumber reads 60.0 and 6e1 as 60. JSON Schema counts them as integers, and
+// clients whose language has one type of number send them.
+func wholeNumber(dec *jsontext.Decoder, n *int) error {
+	if dec.PeekKind() != '0' {
+		return errors.ErrUnsupported
+	}
+	text, err := dec.ReadValue()
+	if err != nil {
+		return err
+	}
+	const exact = 1 << 53
+	f, err := strconv.ParseFloat(string(text), 64)
+	if err != nil || f != math.Trunc(f) || math.Abs(f) >= exact {
+		return strconv.ErrRange
+	}
+	*n = int(f)
+	return nil
+}
 
 func decodeBody(body []byte, in reflect.Value) error {
+	if err := checkLengths(body, in.Type()); err != nil {
+		return err
+	}
 	err := json.Unmarshal(body, in.Addr().Interface(), strict)
 	if err == nil {
-		return nil
+		return checkNotBlank(body, in)
 	}
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		path, _ := locate(in.Type(), syntax.JSONPointer)
@@ -35,6 +58,21 @@ func decodeBody(body []byte, in reflect.Value) error {
 		return Malformed(path, "%v", semantic.Err)
 	}
 	return Malformed(path, "must be %s", KindOf(holder).noun())
+}
+
+// checkNotBlank refuses "" in a field where leaving it out would grant more,
+// since that is how an unset shell variable arrives.
+func checkNotBlank(body []byte, in reflect.Value) error {
+	for _, field := range FieldsOf(in.Type()) {
+		if !field.nonblank || !in.FieldByIndex(field.index).IsZero() {
+			continue
+		}
+		var members map[string]JSON
+		if json.Unmarshal(body, &members) == nil && members[field.Name].Kind() == '"' {
+			return Malformed(field.Name, "is blank; give a value, or leave it out")
+		}
+	}
+	return nil
 }
 
 // syntaxProblem words a JSON syntax error to follow a field's name.

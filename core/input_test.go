@@ -33,17 +33,19 @@ func readSample(input Input) (in sampleInput, err error) {
 }
 
 var badBodies = map[string]string{
-	`{`:                                   "body",
-	`[]`:                                  "body",
-	`{} {}`:                               "body",
-	`{"title": 1}`:                        "title",
-	`{"name": 1}`:                         "name",
-	`{"name": "a b"}`:                     "name",
-	`{"name": "a", "name": "b"}`:          "name",
-	`{"note": "a\u0000"}`:                 "note",
-	"{\"note\": \"\xff\"}":                "note",
-	`{"level": "middle"}`:                 "level",
-	`{"count": 11}`:                       "count",
+	`{`:                          "body",
+	`[]`:                         "body",
+	`{} {}`:                      "body",
+	`{"title": 1}`:               "title",
+	`{"name": 1}`:                "name",
+	`{"name": "a b"}`:            "name",
+	`{"name": "a", "name": "b"}`: "name",
+	`{"note": "a\u0000"}`:        "note",
+	"{\"note\": \"\xff\"}":       "note",
+	`{"level": "middle"}`:        "level",
+	`{"count": 11}`:              "count",
+	`{"count": 1e300}`:           "count",
+	`{"items": [` + strings.Repeat(`{"key": 1},`, 5000) + `{}]}`: "items",
 	`{"count": 1.5}`:                      "count",
 	`{"id": "nothing"}`:                   "id",
 	`{"at": "2027-01-02"}`:                "at",
@@ -71,7 +73,7 @@ func TestInputAsPeopleTypeItEqualsCleanInput(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, input := range []Input{
-		{Body: []byte("\uFEFF{\r\n" + `"name":" Bob ","note":null,"level":"HIGH","count":0,"urgent":true,"id":"` + strings.ToLower(id) + `","at":"2027-01-02t10:44:00+01:00"}`)},
+		{Body: []byte("\uFEFF{\r\n" + `"name":" Bob ","note":null,"level":"HIGH","count":0.0,"urgent":true,"id":"` + strings.ToLower(id) + `","at":"2027-01-02t10:44:00+01:00"}`)},
 		{Params: []Param{{"name", "BOB"}, {"level", " High"}, {"count", " 0"}, {"share", ""}, {"urgent", "True"}, {"id", id + " "}, {"at", "2027-01-02 10:44:00 01:00"}}},
 	} {
 		if got, err := readSample(input); err != nil || !reflect.DeepEqual(got, want) {

@@ -49,11 +49,11 @@ func candidatesSQL(kind filterKind) string {
 		oneConversation: `correlation_id = w.correlation_id AND (w.project_id IS NULL OR project_id = w.project_id)`,
 	}[kind]
 	return `
-		SELECT w.n, head.attempt, m.payload, ` + headerColumns + `
+		SELECT w.n, head.attempt, head.lease_id, m.payload, ` + headerColumns + `
 		FROM unnest($1::uuid[], $2::uuid[], $3::text[], $4::bigint[], $5::bigint[])
 		     WITH ORDINALITY AS w (recipient_id, project_id, correlation_id, messages, bytes, n),
 		LATERAL (
-			SELECT workspace_id, message_id, attempt,
+			SELECT workspace_id, message_id, attempt, lease_id,
 			       sum(size + ` + strconv.Itoa(headerBytes) + `) OVER (ORDER BY priority, position ROWS UNBOUNDED PRECEDING) - size AS before
 			FROM queue
 			WHERE recipient_id = w.recipient_id AND state = 'ready' AND ` + condition + `
@@ -70,7 +70,8 @@ func candidatesSQL(kind filterKind) string {
 // line is the jobs of a group that share a filter, and the messages at its head.
 type line struct {
 	filter
-	jobs       []*deliveryJob
+	jobs []*deliveryJob
+	// candidates hold the id of their last lease, if any, until they are offered.
 	candidates []*LeasedMessage
 }
 
@@ -79,11 +80,11 @@ func (q *Queue) makeOffers(ctx context.Context, jobs []*deliveryJob, now time.Ti
 	var byKind [filterKinds][]*line
 	lines := make(map[filter]*line, len(jobs))
 	// A message being acked late is still ready, and must not be leased too.
-	type inboxMessage struct{ recipientID, messageID core.ID }
-	taken := map[inboxMessage]bool{}
+	type row struct{ recipientID, messageID, lastLease core.ID }
+	taken := map[row]bool{}
 	for _, job := range jobs {
 		for _, receipt := range job.acks {
-			taken[inboxMessage{job.recipientID, receipt.MessageID}] = true
+			taken[row{job.recipientID, receipt.MessageID, receipt.LeaseID}] = true
 		}
 		if job.want.messages == 0 {
 			continue
@@ -107,7 +108,7 @@ func (q *Queue) makeOffers(ctx context.Context, jobs []*deliveryJob, now time.Ti
 				count, bytes := 0, 0
 				for len(l.candidates) > 0 && count < job.want.messages && job.ctx.Err() == nil {
 					m := l.candidates[0]
-					key := inboxMessage{l.recipientID, m.ID}
+					key := row{l.recipientID, m.ID, m.LeaseID}
 					if taken[key] {
 						l.candidates, passedOver = l.candidates[1:], true
 						continue
@@ -151,10 +152,11 @@ func (q *Queue) readCandidates(ctx context.Context, kind filterKind, lines []*li
 	// Nested loops are the only joins that a hot connection may use, so rows
 	// arrive in each inbox's order of delivery with no sort.
 	var rows []struct {
-		N       int    `db:"n"`
-		Attempt int    `db:"attempt"`
-		Payload []byte `db:"payload"`
-		From    end    `db:"from"`
+		N       int     `db:"n"`
+		Attempt int     `db:"attempt"`
+		LeaseID core.ID `db:"lease_id"`
+		Payload []byte  `db:"payload"`
+		From    end     `db:"from"`
 		Header
 	}
 	if err := q.statements.candidates[kind].SelectContext(ctx, &rows, inbox, project, correlation, messages, bytes, now); err != nil {
@@ -164,7 +166,7 @@ func (q *Queue) readCandidates(ctx context.Context, kind filterKind, lines []*li
 	for i := range rows {
 		row := &rows[i]
 		row.Sender = row.From.party()
-		candidates[i] = LeasedMessage{Header: row.Header, Attempt: row.Attempt + 1, Payload: row.Payload}
+		candidates[i] = LeasedMessage{Header: row.Header, LeaseID: row.LeaseID, Attempt: row.Attempt + 1, Payload: row.Payload}
 		lines[row.N-1].candidates = append(lines[row.N-1].candidates, &candidates[i])
 	}
 	return nil

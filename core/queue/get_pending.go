@@ -112,6 +112,9 @@ func (q *Queue) getPending(ctx context.Context, call *core.Call, in GetPendingIn
 			return out, ctx.Err()
 		}
 		if err := call.Recheck(ctx, collectAccess); err != nil {
+			if len(in.Ack) > 0 {
+				return out, nil // The acks stand, and the next call will meet the refusal.
+			}
 			return out, err
 		}
 	}

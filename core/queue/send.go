@@ -20,6 +20,9 @@ type SendInput struct {
 	DelaySeconds    int       `json:"delay_seconds" range:"0,31536000"`
 	TTLSeconds      *int      `json:"ttl_seconds" range:"1,31536000" doc:"Expire if not taken by then. Default: never."`
 	core.Idempotent
+
+	// batchSize is set when the key comes from a batch, which must then be repeated whole.
+	batchSize int
 }
 
 // Sent is the result of sending one message.
@@ -46,6 +49,7 @@ func (q *Queue) Send() core.Op[SendInput, Sent] {
 			Creates: true,
 			Codes:   sendCodes,
 		},
+		Guard: checkBinding,
 		Unseen: func(ctx context.Context, call *core.Call, in SendInput) (int, error) {
 			return q.countUnseen(ctx, call, []SendInput{in})
 		},

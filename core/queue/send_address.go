@@ -85,12 +85,17 @@ func senderOf(call *core.Call) end {
 	return end{ID: call.Account.ID}
 }
 
+// checkBinding refuses a message for another project than the credential's own.
+func checkBinding(_ context.Context, call *core.Call, in SendInput) error {
+	if bound := call.Project(); !bound.IsZero() && !in.ProjectID.IsZero() && in.ProjectID != bound {
+		return core.Forbidden.Errorf("This credential is bound to another project. Leave project_id out.").About("project_id")
+	}
+	return nil
+}
+
 // route chooses the recipient and the project.
 func (q *Queue) route(ctx context.Context, call *core.Call, m *outgoing, in *SendInput) error {
 	to, project := in.To, cmp.Or(call.Project(), in.ProjectID)
-	if !in.ProjectID.IsZero() && in.ProjectID != project {
-		return core.Forbidden.Errorf("This credential is bound to another project. Leave project_id out.").About("project_id")
-	}
 
 	if !in.InReplyTo.IsZero() {
 		parent, err := q.loadParent(ctx, call, in.InReplyTo)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"postmq/core"
 )
@@ -12,6 +13,22 @@ import (
 // SendBatchInput is the input of send_batch.
 type SendBatchInput struct {
 	Messages []SendInput `json:"messages" is:"required" max:"100"`
+	core.Idempotent
+}
+
+// keyed returns the messages, giving those with no key of their own one from the batch's.
+func (in SendBatchInput) keyed() []SendInput {
+	if in.IdempotencyKey == "" {
+		return in.Messages
+	}
+	messages := slices.Clone(in.Messages)
+	for i := range messages {
+		if m := &messages[i]; m.IdempotencyKey == "" {
+			// No caller's own key can hold a NUL.
+			m.IdempotencyKey, m.batchSize = in.IdempotencyKey+"\x00"+strconv.Itoa(i), len(messages)
+		}
+	}
+	return messages
 }
 
 // SentBatch is the result of send_batch, in the order of its input.
@@ -36,20 +53,39 @@ func (q *Queue) SendBatch() core.Op[SendBatchInput, SentBatch] {
 			Creates: true,
 			Codes:   sendCodes,
 		},
+		Guard: func(ctx context.Context, call *core.Call, in SendBatchInput) error {
+			for i := range in.Messages {
+				if err := checkBinding(ctx, call, in.Messages[i]); err != nil {
+					return blame(i, err)
+				}
+			}
+			return nil
+		},
 		Tokens: func(in SendBatchInput) int { return len(in.Messages) },
 		Unseen: func(ctx context.Context, call *core.Call, in SendBatchInput) (int, error) {
-			return q.countUnseen(ctx, call, in.Messages)
+			return q.countUnseen(ctx, call, in.keyed())
 		},
 		Run: q.sendBatch,
 	}
 }
 
 func (q *Queue) sendBatch(ctx context.Context, call *core.Call, in SendBatchInput) (SentBatch, error) {
-	sent, at, err := q.send(ctx, call, in.Messages)
-	if refusal, ok := errors.AsType[*core.Error](err); ok && refusal.Details != nil {
-		refusal = refusal.About(core.ItemPath("messages", at, refusal.Details.Field))
-		refusal.Message = fmt.Sprintf("Nothing was sent, because of messages[%d]: %s", at, refusal.Message)
-		return SentBatch{}, refusal
+	sent, at, err := q.send(ctx, call, in.keyed())
+	if err != nil {
+		// No message is new, so it costs what any refused call does.
+		call.Refund(1)
+		return SentBatch{}, blame(at, err)
 	}
-	return SentBatch{sent}, err
+	return SentBatch{sent}, nil
+}
+
+// blame rewords the refusal of one message as the refusal of its batch.
+func blame(at int, err error) error {
+	refusal, ok := errors.AsType[*core.Error](err)
+	if !ok || refusal.Details == nil {
+		return err
+	}
+	refusal = refusal.About(core.ItemPath("messages", at, refusal.Details.Field))
+	refusal.Message = fmt.Sprintf("Nothing was sent, because of messages[%d]: %s", at, refusal.Message)
+	return refusal
 }

@@ -50,7 +50,7 @@ func (in *SendInput) fingerprint() int64 {
 	for _, text := range [...]string{in.To, cmp.Or(in.Template, freeform), in.Subject, string(cmp.Or(in.Priority, Normal)), in.CorrelationID} {
 		request = append(append(request, text...), 0)
 	}
-	for _, n := range [...]int{core.ValueOr(in.TemplateVersion, 0), in.DelaySeconds, core.ValueOr(in.TTLSeconds, 0)} {
+	for _, n := range [...]int{core.ValueOr(in.TemplateVersion, 0), in.DelaySeconds, core.ValueOr(in.TTLSeconds, 0), in.batchSize} {
 		request = append(strconv.AppendInt(request, int64(n), 10), 0)
 	}
 	return core.Fingerprint(append(request, in.InReplyTo[:]...))

@@ -51,6 +51,7 @@ func createProject(ctx context.Context, call *core.Call, in CreateProjectInput) 
 
 func insertProject(ctx context.Context, tx *core.Tx, in CreateProjectInput) (core.ID, error) {
 	id := core.NewID(tx.Now)
+	in.Name, in.Description = core.Redact(in.Name), core.Redact(in.Description)
 	_, err := tx.ExecContext(ctx, `
 		INSERT INTO projects (project_id, workspace_id, name, name_key, description, created_at)
 		VALUES ($1, $2, $3, $4, $5, $6)`, id, tx.WorkspaceID, in.Name, core.Fold(in.Name), in.Description, tx.Now)
