@@ -2,9 +2,11 @@ package queue
 
 import (
 	"errors"
+	"net/url"
 	"reflect"
 	"sync"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 )
 
@@ -26,21 +28,37 @@ type meter struct {
 }
 
 // newMeter hooks each subschema's format, which is tested before anything that recurses.
-func newMeter(root *jsonschema.Schema) *meter {
+func newMeter(roots []*jsonschema.Schema) *meter {
 	m := &meter{}
-	eachSchema(reflect.ValueOf(root), map[*jsonschema.Schema]bool{}, func(schema *jsonschema.Schema) {
+	eachSchema(reflect.ValueOf(roots), map[*jsonschema.Schema]bool{}, func(schema *jsonschema.Schema) {
 		format := jsonschema.Format{Validate: func(any) error { return nil }}
 		if schema.Format != nil {
 			format = *schema.Format
 		}
+		// An alternative that fails on its type never reaches its own hook, so its parent pays for it.
+		steps := 1 + (len(schema.AnyOf)+len(schema.OneOf)+len(schema.AllOf))/4
 		schema.Format = &jsonschema.Format{Name: format.Name, Validate: func(value any) error {
-			if m.left--; m.left < 0 {
+			if m.left -= steps; m.left < 0 {
 				return errTooCostly
 			}
 			return format.Validate(value)
 		}}
 	})
 	return m
+}
+
+// dynamicTargets returns the subschemas that a $dynamicRef may lead to, which no exported field does.
+func dynamicTargets(compiler *jsonschema.Compiler, document any) (targets []*jsonschema.Schema) {
+	eachMember(document, "", func(at jsontext.Pointer, name string, _ any) {
+		if name != "$dynamicAnchor" {
+			return
+		}
+		// What does not compile is only data that looks like a schema, as inside a const.
+		if target, err := compiler.Compile(schemaURL + "#" + (&url.URL{Fragment: string(at)}).EscapedFragment()); err == nil {
+			targets = append(targets, target)
+		}
+	})
+	return targets
 }
 
 // validate is schema.Validate within the budget for a payload of this size.

@@ -43,10 +43,10 @@ func compile(template Template) (*compiledTemplate, error) {
 	if err != nil {
 		return nil, core.Malformed("schema", "is not valid JSON")
 	}
-	compiler := jsonschema.NewCompiler()
-	compiler.DefaultDraft(jsonschema.Draft2020)
-	compiler.AssertFormat()
-	compiler.UseLoader(noLoader{})
+	if err := checkCounts(document); err != nil {
+		return nil, err
+	}
+	compiler := newCompiler()
 	if err := compiler.AddResource(schemaURL, document); err != nil {
 		return nil, schemaRefusal(err)
 	}
@@ -56,7 +56,7 @@ func compile(template Template) (*compiledTemplate, error) {
 	}
 	compiled := &compiledTemplate{Template: template, schema: schema}
 	if !template.BuiltIn {
-		compiled.meter = newMeter(schema)
+		compiled.meter = newMeter(append(dynamicTargets(compiler, document), schema))
 	}
 	return compiled, nil
 }
@@ -114,14 +114,24 @@ func problemsOf(err error) []core.Problem {
 		}
 		var path jsontext.Pointer
 		for _, token := range e.InstanceLocation {
-			path = path.AppendToken(core.Excerpt(token))
+			path = path.AppendToken(core.Redact(token))
 		}
-		problems = append(problems, core.Problem{Path: string(path), Message: core.Excerpt(e.ErrorKind.LocalizedString(english))})
+		problems = append(problems, core.Problem{Path: string(path), Message: describe(e.ErrorKind)})
 	}
 	slices.SortFunc(problems, func(a, b core.Problem) int {
 		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Message, b.Message))
 	})
 	return slices.Compact(problems)
+}
+
+// describe words a validation error, keeping both ends of one that quotes a long value.
+func describe(kind jsonschema.ErrorKind) string {
+	const end = 150
+	text := core.Redact(kind.LocalizedString(english))
+	if len(text) > 2*end {
+		text = text[:end] + "…" + text[len(text)-end:]
+	}
+	return strings.ToValidUTF8(text, "")
 }
 
 // maxDigits bounds a number's length and its exponent. The validator compares
