@@ -31,7 +31,19 @@ type Credential struct {
 	Propagation   *Propagation `json:"propagation,omitzero"`
 	// EndsAt is the earlier of ExpiresAt and OverlapEndsAt.
 	EndsAt Time `json:"-" db:"ends_at"`
+	// Labels are empty on the credential that a caller authenticated with.
+	Labels CredentialLabels `json:"-" db:"-"`
 }
+
+// CredentialLabels is what a page shows of the records that a credential points to.
+type CredentialLabels struct {
+	Account       string `db:"account"`
+	AccountFrozen bool   `db:"account_frozen"`
+	Project       string `db:"project"`
+}
+
+// Usable reports whether the credential is active or rotating.
+func (c *Credential) Usable() bool { return c.Status == StatusActive || c.Status == StatusRotating }
 
 // Propagation says how far a revocation has spread.
 type Propagation struct {
@@ -84,7 +96,8 @@ type CredentialResult struct {
 func (c *Core) selectCredentials(ctx context.Context, db sqlx.QueryerContext, where Where, limit int, now time.Time) ([]Credential, error) {
 	var rows []struct {
 		Credential
-		Spread Propagation `db:"spread"`
+		Spread Propagation      `db:"spread"`
+		Joined CredentialLabels `db:"joined"`
 	}
 	// This instance counts even before its first heartbeat. Past the bound, no
 	// instance can still hold a revoked credential, confirmed or not.
@@ -94,11 +107,16 @@ func (c *Core) selectCredentials(ctx context.Context, db sqlx.QueryerContext, wh
 			UNION SELECT ` + where.Arg(c.InstanceID) + `::uuid
 		)
 		SELECT ` + Columns[Credential]("c", "") + `,
+		       a.account AS "joined.account",
+		       a.account_frozen AS "joined.account_frozen",
+		       coalesce((SELECT p.name FROM projects p WHERE p.project_id = c.project_id), '') AS "joined.project",
 		       (SELECT count(*) FROM live) AS "spread.instances",
 		       (SELECT count(*) FROM live
 		        WHERE instance_id = ANY (c.confirmed_by)
 		           OR c.revoked_at <= ` + where.Arg(now.Add(-revocationBound)) + `) AS "spread.confirmed"
-		FROM credentials c
+		FROM credentials c,
+		LATERAL (SELECT friendly_name AS account, frozen_at IS NOT NULL AS account_frozen
+		         FROM ai_accounts WHERE ai_account_id = c.ai_account_id LIMIT 1) a
 		WHERE ` + where.SQL() + `
 		ORDER BY c.credential_id DESC
 		LIMIT ` + where.Arg(limit)
@@ -110,6 +128,7 @@ func (c *Core) selectCredentials(ctx context.Context, db sqlx.QueryerContext, wh
 		if row.derive(now); row.Status == StatusRevoked {
 			row.Propagation = &row.Spread
 		}
+		row.Labels = row.Joined
 		credentials[i] = row.Credential
 	}
 	return credentials, nil

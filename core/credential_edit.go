@@ -37,7 +37,7 @@ func editCredential(ctx context.Context, call *Call, in EditInput) (out Credenti
 		if err != nil {
 			return err
 		}
-		if old.Status != StatusActive && old.Status != StatusRotating {
+		if !old.Usable() {
 			return ResourceConflict.Errorf("That credential is %s, so it cannot be edited. Issue a new one.", old.Status)
 		}
 		edited := old
@@ -47,7 +47,7 @@ func editCredential(ctx context.Context, call *Call, in EditInput) (out Credenti
 		edited.Name = Redact(ValueOr(in.Name, old.Name))
 		edited.ProjectID = ValueOr(in.ProjectID, old.ProjectID)
 		edited.ExpiresAt = cmp.Or(in.ExpiresAt, old.ExpiresAt)
-		if err := tx.checkTerms(ctx, &edited); err != nil {
+		if err := tx.checkTerms(ctx, &edited, old.ProjectID); err != nil {
 			return err
 		}
 		_, err = tx.ExecContext(ctx, `

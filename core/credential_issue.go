@@ -98,7 +98,7 @@ func (tx *Tx) IssueCredential(ctx context.Context, in IssueInput) (id ID, plaint
 		CreatedAt: At(tx.Now),
 		ExpiresAt: cmp.Or(in.ExpiresAt, At(tx.Now.Add(in.Tier.MaxLifetime()))),
 	}
-	if err := tx.checkTerms(ctx, &credential); err != nil {
+	if err := tx.checkTerms(ctx, &credential, ID{}); err != nil {
 		return ID{}, "", err
 	}
 	if _, err := tx.LiveAccount(ctx, in.AccountID); err != nil {
@@ -111,7 +111,8 @@ func (tx *Tx) IssueCredential(ctx context.Context, in IssueInput) (id ID, plaint
 }
 
 // checkTerms refuses scopes, a project or an expiry that the tier does not allow.
-func (tx *Tx) checkTerms(ctx context.Context, c *Credential) (err error) {
+// A credential may stay in the project that it is already bound to, even an archived one.
+func (tx *Tx) checkTerms(ctx context.Context, c *Credential, boundTo ID) (err error) {
 	if c.Scopes, err = c.Scopes.issuable(c.Tier); err != nil {
 		return err
 	}
@@ -122,7 +123,7 @@ func (tx *Tx) checkTerms(ctx context.Context, c *Credential) (err error) {
 	case c.ExpiresAt.Std().After(latest.Std()):
 		return Malformed("expires_at", "must be no later than %s: an %s credential lives at most %d days",
 			latest, c.Tier, c.Tier.MaxLifetime()/(24*time.Hour))
-	case c.ProjectID.IsZero():
+	case c.ProjectID.IsZero(), c.ProjectID == boundTo:
 		return nil
 	case c.Tier == Administrative:
 		return Malformed("project_id", "cannot confine an administrative credential, which manages the whole workspace")

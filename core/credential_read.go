@@ -22,6 +22,8 @@ func (c *Core) GetCredential() Op[CredentialRef, CredentialResult] {
 type ListCredentialsInput struct {
 	AccountID ID     `json:"ai_account_id"`
 	Status    string `json:"status" enum:"active,rotating,rotated,expired,revoked,usable,ended" doc:"usable is active or rotating; ended is the rest."`
+	Tier      Tier   `json:"tier" enum:"operational,administrative"`
+	Search    string `json:"search" max:"200" doc:"Part of the credential's name or hint, or of its account's name, in any case."`
 	Page
 }
 
@@ -48,6 +50,8 @@ func (c *Core) listCredentials(ctx context.Context, call *Call, in ListCredentia
 	var where Where
 	where.And("workspace_id = ? AND credential_id < ?", call.Workspace.ID, in.Before())
 	where.AndIf(!in.AccountID.IsZero(), "ai_account_id = ?", in.AccountID)
+	where.AndIf(in.Tier != "", "tier = ?", in.Tier)
+	where.AndIf(in.Search != "", "strpos(lower(concat_ws(' ', a.account, c.name, c.hint)), lower(?)) > 0", in.Search)
 	switch in.Status {
 	case StatusActive:
 		where.And("revoked_at IS NULL AND successor_id IS NULL AND ends_at > ?", call.Now)

@@ -54,6 +54,7 @@ func (c *Core) Operations() []Operation {
 		c.FreezeAccount(), c.UnfreezeAccount(), c.RevokeAccount(),
 		c.IssueCredential(), c.ListCredentials(), c.GetCredential(),
 		c.RotateCredential(), c.EditCredential(), c.RevokeCredential(),
+		c.ConnectAgent(), c.ListCredentialChoices(),
 		c.SetLimits(), c.FreezeWorkspace(), c.UnfreezeWorkspace(),
 	}
 }

@@ -52,6 +52,9 @@ var contracts = map[string]contract{
 	"revoke_credential": administering(core.ScopeManageCredentials, (*stage).credential, core.NotFound),
 	"edit_credential":   {who: forPeople, args: (*stage).credential},
 
+	"connect_agent":           {who: forPeople},
+	"list_credential_choices": {who: forPeople},
+
 	"set_limits":         {who: forTheOperator},
 	"freeze_workspace":   {who: forTheOperator},
 	"unfreeze_workspace": {who: forTheOperator},
