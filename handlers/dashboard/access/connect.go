@@ -1,0 +1,57 @@
+package access
+
+import (
+	"net/url"
+	"strconv"
+
+	"postmq/core"
+	"postmq/handlers/dashboard/page"
+	view "postmq/views/access"
+	"postmq/views/ui"
+)
+
+func connectPage(r *page.Request) error { return showConnect(r, mintForm(r, url.Values{})) }
+
+func showConnect(r *page.Request, form ui.Form) error {
+	choices, err := page.Call(r, r.Site.Core.ListCredentialChoices(), core.None{})
+	if err != nil {
+		return err
+	}
+	if form.Refusal == nil {
+		form.Values.Set("friendly_name", freeName(choices.Accounts))
+	}
+	earlier, err := page.Call(r, r.Site.Core.ListCredentials(), core.ListCredentialsInput{Tier: core.Operational, Page: core.Page{Limit: new(1)}})
+	if err != nil {
+		return err
+	}
+	title := "Connect an agent"
+	if len(earlier.Credentials) == 0 {
+		title = "Connect your first agent"
+	}
+	return r.Render(title, view.Connect(title, form, tools))
+}
+
+// freeName returns the first of agent, agent-2 and so on that no account has.
+func freeName(accounts []core.Choice) string {
+	taken := make(map[string]bool, len(accounts))
+	for _, account := range accounts {
+		taken[account.Name] = true
+	}
+	name := "agent"
+	for n := 2; taken[name]; n++ {
+		name = "agent-" + strconv.Itoa(n)
+	}
+	return name
+}
+
+func connect(r *page.Request) error {
+	return mint(r, r.Site.Core.ConnectAgent(), showConnect, "friendly_name")
+}
+
+func firstCallPage(r *page.Request) error {
+	credential, rotation, err := loadWithRotation(r)
+	if err != nil {
+		return err
+	}
+	return r.Render("First call", view.FirstCall(credential, rotation))
+}

@@ -1,0 +1,2 @@
+// Package access draws the pages for AI accounts and their connections.
+package access
