@@ -14,9 +14,25 @@ type limiter struct {
 
 type workspaceBuckets struct {
 	aggregate tokenBucket
-	lineages  map[ID]*[bucketCount]tokenBucket
+	lineages  map[ID]*lineage
 	// calls counts metered calls that the fair-use figure does not hold yet.
 	calls int64
+}
+
+// lineage is what a credential shares with its rotated successors.
+type lineage struct {
+	buckets [bucketCount]tokenBucket
+	spent   spending
+}
+
+// idle reports whether the lineage is the same as a new one.
+func (l *lineage) idle(now time.Time) bool {
+	for b := range l.buckets {
+		if !l.buckets[b].full(now) {
+			return false
+		}
+	}
+	return l.spent.recent(now) == 0
 }
 
 // Reading is the state of the two buckets that a call draws on.
@@ -29,29 +45,29 @@ func newLimiter() *limiter { return &limiter{workspaces: map[ID]*workspaceBucket
 func (l *limiter) workspace(id ID) *workspaceBuckets {
 	w := l.workspaces[id]
 	if w == nil {
-		w = &workspaceBuckets{lineages: map[ID]*[bucketCount]tokenBucket{}}
+		w = &workspaceBuckets{lineages: map[ID]*lineage{}}
 		l.workspaces[id] = w
 	}
 	return w
 }
 
-// buckets returns the caller's two buckets, refilled. The lock must be held.
-func (l *limiter) buckets(p *Principal, b Bucket, now time.Time) (*workspaceBuckets, *tokenBucket) {
+// buckets returns the caller's two buckets, refilled, and its spending. The lock must be held.
+func (l *limiter) buckets(p *Principal, b Bucket, now time.Time) (*workspaceBuckets, *tokenBucket, *spending) {
 	w := l.workspace(p.Workspace.ID)
-	lineage := w.lineages[p.Credential.LineageID]
-	if lineage == nil {
-		lineage = new([bucketCount]tokenBucket)
-		w.lineages[p.Credential.LineageID] = lineage
+	own := w.lineages[p.Credential.LineageID]
+	if own == nil {
+		own = new(lineage)
+		w.lineages[p.Credential.LineageID] = own
 	}
 	w.aggregate.refill(p.Workspace.Limits.PerWorkspace(), now)
-	lineage[b].refill(p.Workspace.Limits.PerCredential(b), now)
-	return w, &lineage[b]
+	own.buckets[b].refill(p.Workspace.Limits.PerCredential(b), now)
+	return w, &own.buckets[b], &own.spent
 }
 
 func (l *limiter) read(p *Principal, b Bucket, now time.Time) Reading {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	w, own := l.buckets(p, b, now)
+	w, own, _ := l.buckets(p, b, now)
 	return Reading{own.state(), w.aggregate.state()}
 }
 
@@ -60,10 +76,11 @@ func (l *limiter) read(p *Principal, b Bucket, now time.Time) Reading {
 func (l *limiter) charge(p *Principal, b Bucket, from, to int, now time.Time) (Reading, *Error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	w, own := l.buckets(p, b, now)
+	w, own, spent := l.buckets(p, b, now)
 	own.add(from)
 	w.aggregate.add(from)
 	w.calls -= int64(min(from, 1))
+	change := -from
 
 	var refusal *Error
 	if to > from {
@@ -73,7 +90,9 @@ func (l *limiter) charge(p *Principal, b Bucket, from, to int, now time.Time) (R
 		own.add(-to)
 		w.aggregate.add(-to)
 		w.calls += int64(min(to, 1))
+		change += to
 	}
+	spent.add(change, now)
 	return Reading{own.state(), w.aggregate.state()}, refusal
 }
 
@@ -97,17 +116,13 @@ func refuse(own, aggregate *tokenBucket, tokens int) *Error {
 	return refusal
 }
 
-// prune forgets full buckets, which are the same as new ones.
+// prune forgets whatever is the same as new.
 func (l *limiter) prune(now time.Time) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for workspaceID, w := range l.workspaces {
-		for lineageID, buckets := range w.lineages {
-			full := true
-			for b := range buckets {
-				full = full && buckets[b].full(now)
-			}
-			if full {
+		for lineageID, own := range w.lineages {
+			if own.idle(now) {
 				delete(w.lineages, lineageID)
 			}
 		}

@@ -93,7 +93,7 @@ func TestIdleWorkspaceIsForgotten(t *testing.T) {
 	if l.prune(testEpoch); len(l.workspaces) != 1 {
 		t.Fatal("a bucket that is not full was forgotten")
 	}
-	if l.prune(testEpoch.Add(time.Second)); len(l.workspaces) != 0 {
+	if l.prune(testEpoch.Add(SpendingMinutes * time.Minute)); len(l.workspaces) != 0 {
 		t.Error("full buckets were kept")
 	}
 }

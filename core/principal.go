@@ -97,6 +97,8 @@ type Request struct {
 	Via       Via
 	// Address is the client's, and is invalid where there is none, as over stdio.
 	Address netip.Addr
+	// ForwardingIgnored says that a peer which is no trusted proxy named another client.
+	ForwardingIgnored bool
 }
 
 // Call is one operation by one caller. Only core makes one, so an operation

@@ -55,6 +55,7 @@ func (c *Core) Operations() []Operation {
 		c.IssueCredential(), c.ListCredentials(), c.GetCredential(),
 		c.RotateCredential(), c.EditCredential(), c.RevokeCredential(),
 		c.ConnectAgent(), c.ListCredentialChoices(),
+		c.SurveyCredentials(), c.SurveyLimits(),
 		c.SetLimits(), c.FreezeWorkspace(), c.UnfreezeWorkspace(),
 	}
 }

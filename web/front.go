@@ -30,7 +30,8 @@ var (
 
 func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	start := time.Now()
-	request := core.Request{RequestID: core.NewID(f.core.Now()), Address: f.addresses.of(r)}
+	request := core.Request{RequestID: core.NewID(f.core.Now())}
+	request.Address, request.ForwardingIgnored = f.addresses.of(r)
 	r = wire.WithRequest(r, request)
 	cleanPath(r)
 

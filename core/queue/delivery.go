@@ -12,6 +12,7 @@ import (
 // deliveryJob is one call's acks, and its wish for more messages.
 type deliveryJob struct {
 	ctx                          context.Context
+	workspaceID                  core.ID
 	recipientID, project, holder core.ID
 	acks                         []Receipt
 	want                         want
@@ -34,6 +35,7 @@ type want struct {
 func newDeliveryJob(ctx context.Context, call *core.Call, acks []Receipt, w want) *deliveryJob {
 	return &deliveryJob{
 		ctx:         ctx,
+		workspaceID: call.Workspace.ID,
 		recipientID: call.Account.ID,
 		project:     call.Project(),
 		holder:      call.Credential.LineageID,
@@ -169,6 +171,7 @@ func (q *Queue) settle(ctx context.Context, jobs []*deliveryJob, offers []offer,
 	if err != nil {
 		return err
 	}
+	settled := tally{}
 	for _, row := range done {
 		if row.N < 0 {
 			offers[-row.N-1].won = true
@@ -176,10 +179,12 @@ func (q *Queue) settle(ctx context.Context, jobs []*deliveryJob, offers []offer,
 		}
 		a := acked[row.N-1]
 		a.job.acked[a.i] = true
+		settled.add(a.job.workspaceID, Flow{Acked: 1})
 		if !row.Drained.IsZero() {
 			q.hub.announce(inboxChange{a.job.recipientID, row.Drained, false})
 		}
 	}
+	q.traffic.record(now, settled)
 	q.churn.Add(int64(len(done)))
 	return nil
 }

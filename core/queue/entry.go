@@ -161,10 +161,15 @@ func (q *Queue) save(ctx context.Context, tx *core.Tx, entries ...*entry) error 
 	}
 	tx.AfterCommit(func() {
 		q.churn.Add(int64(n))
+		failed := tally{}
 		for _, e := range entries {
 			q.schedule.note(e.DueAt)
 			q.hub.announce(inboxChange{e.RecipientID, e.ProjectID, e.State == ready})
+			if e.failure() != "" {
+				failed.add(e.WorkspaceID, Flow{Failed: 1})
+			}
 		}
+		q.traffic.record(tx.Now, failed)
 	})
 	return q.reportFailures(ctx, tx, entries)
 }

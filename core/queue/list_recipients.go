@@ -59,8 +59,7 @@ func (q *Queue) listRecipients(ctx context.Context, call *core.Call, in core.Pag
 	}
 	query := `
 		SELECT ai_account_id, friendly_name, description, last_seen_at, frozen_at IS NOT NULL AS frozen,
-		       coalesce(listened_on <> ` + where.Arg(q.core.InstanceID) + `
-		                AND last_listened_at > ` + where.Arg(call.Now.Add(-5*listenersEvery/2)) + `, false) AS listening,
+		       ` + q.listensElsewhere(&where, call.Now) + ` AS listening,
 		       (SELECT count(*) FROM (
 		            SELECT FROM queue WHERE ` + waiting.SQL() + ` ORDER BY priority, position LIMIT ` + where.Arg(MaxCounted) + `
 		        ) counted) AS pending
@@ -75,6 +74,12 @@ func (q *Queue) listRecipients(ctx context.Context, call *core.Call, in core.Pag
 	}
 	out.Recipients, out.Next = core.Cut(in, out.Recipients, func(r Recipient) core.ID { return r.AccountID })
 	return out, err
+}
+
+// listensElsewhere is the SQL for whether an account listens on another instance.
+func (q *Queue) listensElsewhere(where *core.Where, now time.Time) string {
+	return `coalesce(listened_on <> ` + where.Arg(q.core.InstanceID) + `
+	                 AND last_listened_at > ` + where.Arg(now.Add(-5*listenersEvery/2)) + `, false)`
 }
 
 // recordListeners lets other instances know who listens here.

@@ -59,6 +59,7 @@ type Queue struct {
 	sizes      inboxSizes
 	hub        *hub
 	schedule   schedule
+	traffic    trafficLog
 }
 
 // hotSettings pin the plans of the statements that every message needs. The
@@ -112,6 +113,7 @@ func (q *Queue) Operations() []core.Operation {
 		q.Send(), q.SendBatch(), q.Validate(),
 		q.GetPending(), q.Ack(), q.AckBatch(), q.Nack(), q.ExtendLease(), q.WakeStream(),
 		q.GetMessage(), q.ListMessages(), q.RetryMessage(), q.CancelMessage(), q.DiscardMessage(),
+		q.GetTraffic(), q.SurveyInboxes(), q.SurveyFailures(),
 		q.ListRecipients(), q.ListTemplates(), q.GetTemplate(), q.PublishTemplate(),
 	}
 }
@@ -122,6 +124,8 @@ func (q *Queue) Loops() []core.Loop {
 		{Name: "move due messages", Every: sweepEvery, Step: q.sweepAll},
 		{Name: "publish wakes", Every: time.Second, Kick: q.hub.toPublish, Step: q.hub.publish, AtStop: q.hub.publish},
 		{Name: "record listeners", Every: listenersEvery, Kick: q.hub.newListener, Step: q.recordListeners},
+		{Name: "record traffic", Every: time.Second, Step: q.FlushTraffic, AtStop: q.FlushTraffic},
+		{Name: "delete old traffic", Every: 10 * time.Minute, Step: q.PruneTraffic},
 		{Name: "vacuum the queue", Every: 2 * time.Second, Step: q.vacuum},
 		{Name: "delete old messages", Every: 10 * time.Minute, Step: q.DeleteOldMessages},
 	}

@@ -80,16 +80,19 @@ func (q *Queue) insert(ctx context.Context, messages []*outgoing) error {
 	return err
 }
 
-// announce tells whoever waits on an inbox, and the sweeper, of stored messages.
+// announce tells whoever waits on an inbox, the sweeper and the traffic log of stored messages.
 func (q *Queue) announce(messages []*outgoing) {
 	var last inboxChange
+	sent := tally{}
 	for _, m := range messages {
+		sent.add(m.WorkspaceID, Flow{Sent: 1})
 		q.schedule.note(m.DueAt)
 		if change := (inboxChange{m.RecipientID, m.ProjectID, true}); m.State == ready && change != last {
 			q.hub.announce(change)
 			last = change
 		}
 	}
+	q.traffic.record(q.core.Now(), sent)
 }
 
 // A message to a person gets no queue row: the dashboard shows it at once.
