@@ -1,0 +1,50 @@
+package web_test
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+)
+
+// benchedPages holds every page of the dashboard, with its main filters. The
+// words in capitals stand for ids.
+var benchedPages = []string{
+	"/", "/?period=day", "/?period=week",
+	"/limits",
+	"/audit", "/audit?type=credential", "/audit?type=workspace.created", "/audit?actor=agent-7", "/audit?actor=ACCOUNT",
+	"/audit?since=9d&until=8d", "/audit?type=credential.revoked&actor=agent-7",
+}
+
+// BenchmarkPages times each page through HTTP, in a workspace of a million
+// messages. Loading them takes minutes:
+//
+//	go test ./web -run '^$' -bench Pages -benchtime 20x -timeout 30m
+func BenchmarkPages(b *testing.B) {
+	b.Run("one inbox", func(b *testing.B) { loadCrowd(b, 1).timePages(b) })
+	b.Run("many inboxes", func(b *testing.B) {
+		c := loadCrowd(b, loadedAccounts)
+		b.Run("waiting", c.timePages)
+		b.Run("settled", func(b *testing.B) {
+			c.settle()
+			c.timePages(b)
+		})
+	})
+}
+
+func (c crowd) timePages(b *testing.B) {
+	ids := strings.NewReplacer("ACCOUNT", c.account.String(), "CREDENTIAL", c.credential.String(), "MESSAGE", c.message.String())
+	for _, address := range benchedPages {
+		// A slash in a benchmark's name would start another level of -bench.
+		b.Run(strings.ReplaceAll("page"+address, "/", ":"), func(b *testing.B) {
+			get := func() {
+				if page := c.owner.Get(ids.Replace(address)); page.Status != http.StatusOK {
+					b.Fatalf("%s answered %d", address, page.Status)
+				}
+			}
+			get()
+			for b.Loop() {
+				get()
+			}
+		})
+	}
+}
