@@ -51,8 +51,8 @@ func (s Secret) clients() []client {
 	}
 }
 
-func (s Secret) curl(origin string) string {
-	return "curl -sS " + shellQuote(origin+"/v1/whoami") + " -H " + shellQuote("Authorization: Bearer "+s.Plaintext)
+func whoami(origin, plaintext string) string {
+	return "curl -sS " + shellQuote(origin+"/v1/whoami") + " -H " + shellQuote("Authorization: Bearer "+plaintext)
 }
 
 func shellQuote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }

@@ -195,7 +195,7 @@ func Connections(list ConnectionList) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = filters(list.Filter, "/connections", "Search by name, account or hint").Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = filters(list.Filter, "/connections", "Search by name or account").Render(templ.WithChildren(ctx, templ_7745c5c3_Var4), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -231,13 +231,13 @@ func Connections(list ConnectionList) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = ui.Code("Terminal", Secret{Issued: core.Issued{Plaintext: "pmq_…"}}.curl(ui.FrameOf(ctx).Origin)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = ui.Code("Terminal", whoami(ui.FrameOf(ctx).Origin, "pmq_…")).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Empty("plug", "Nothing can reach this workspace", "Connect an agent to get its credential. It will then call this address.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var9), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Empty("plug", "Nothing can reach this workspace", "Connect an agent to get its credential. Then try it with this command.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var9), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -35,6 +35,18 @@ func (t Tools) unlockedBy(scopes ...core.Scope) string {
 	return strings.Join(names, ", ")
 }
 
+// hint names a scope and its operations. Most scopes are named after the first of them.
+func (t Tools) hint(scope core.Scope) string {
+	names := t.unlockedBy(scope)
+	switch first, _, _ := strings.Cut(names, ","); first {
+	case "":
+		return string(scope)
+	case string(scope):
+		return names
+	}
+	return string(scope) + ": " + names
+}
+
 // lets falls back on the name of a scope that is no longer issued.
 func lets(scope core.Scope) string {
 	for _, info := range core.IssuableScopes {

@@ -19,22 +19,23 @@ func TestConnectLeadsToAWorkingCredential(t *testing.T) {
 	s.Exec(`DELETE FROM ai_accounts`)
 	b.Go("/accounts").Sees("No AI accounts yet").Inspect("accounts-empty")
 	b.Go("/connections").Sees("Nothing can reach this workspace").Inspect("connections-empty")
+	b.Click("Issue credential").Sees("A credential belongs to an AI account").Inspect("issue-empty")
 
 	b.Click("Connect an agent").Sees("Connect your first agent").Inspect("connect")
 	b.Click("Create credential").Sees("Waiting for the first call", "claude mcp add").Inspect("connect-secret")
 	b.Press("Codex").Sees("[mcp_servers.postmq]").Press("VS Code").Sees(`"servers"`)
 	agent := s.Client(core.ViaREST, b.Text("[data-copy-source]"))
 	agent.Call("send", webtest.Args{"to": "agent", "payload": webtest.Args{"text": "Hello"}}).OK()
-	b.Awaits("agent is connected").Sees(`"servers"`).Inspect("connect-green")
+	b.Awaits("agent is connected").Sees(`"servers"`, "It last called just now").Inspect("connect-green")
 
 	b.Click("Done").Click("Edit").Fill("Name", "claude-code on my-laptop").Press("Send messages").Inspect("credential-edit").Click("Save")
 	agent.Call("send", webtest.Args{"to": "agent", "payload": 1}).Refused(core.ScopeInsufficient)
-	b.Fill("Keep the old key for", "30 minutes").Click("Rotate").Sees("in 30 min")
+	b.Fill("Keep the old key for", "30 minutes").Click("Rotate").Sees("stops working in 30 min")
 	successor := s.Client(core.ViaREST, b.Text("[data-copy-source]"))
 	s.Clock.Advance(time.Minute)
 	agent.Call("whoami", nil).OK()
 	b.Click("Done").Awaits("It has been used since the rotation").Inspect("credential")
-	b.Press("Revoke").Inspect("credential-revoke").Click("Revoke").Sees("Revoked everywhere")
+	b.Press("Revoke").Inspect("credential-revoke").Click("Revoke").Sees("Revoked everywhere", "The new key is revoked")
 	successor.Call("whoami", nil).Refused(core.Unauthenticated)
 }
 
