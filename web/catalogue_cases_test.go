@@ -54,11 +54,11 @@ var contracts = map[string]contract{
 
 	"connect_agent":           {who: forPeople},
 	"list_credential_choices": {who: forPeople},
-	"get_traffic":        {who: forPeople},
-	"survey_inboxes":     {who: forPeople},
-	"survey_failures":    {who: forPeople},
-	"survey_credentials": {who: forPeople},
-	"survey_limits":      {who: forPeople},
+	"get_traffic":             {who: forPeople},
+	"survey_inboxes":          {who: forPeople},
+	"survey_failures":         {who: forPeople},
+	"survey_credentials":      {who: forPeople},
+	"survey_limits":           {who: forPeople},
 
 	"set_limits":         {who: forTheOperator},
 	"freeze_workspace":   {who: forTheOperator},

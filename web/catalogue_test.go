@@ -70,6 +70,11 @@ func (w *walk) run() {
 			w.t.Error("only the operator may reach it")
 		}
 		return
+	case w.who == forPeople && w.Route == "":
+		if w.Access.AdmitsCredentials() || !w.Access.AdmitsPeople() {
+			w.t.Error("only a person in the dashboard may reach it")
+		}
+		return
 	case w.args != nil:
 		w.input = w.args(w.stage)
 	}
