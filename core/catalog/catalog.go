@@ -59,7 +59,9 @@ func (c *Catalog) Operations() []core.Operation {
 func Declared() []core.Operation { return new(Catalog).Operations() }
 
 // Run runs every feature's background loops until ctx ends.
-func (c *Catalog) Run(ctx context.Context) { c.Core.Run(ctx, c.Queue.Loops()...) }
+func (c *Catalog) Run(ctx context.Context) {
+	c.Core.Run(ctx, slices.Concat(c.Queue.Loops(), c.Human.Loops())...)
+}
 
 // Close releases the features and the database. Run must have returned.
 func (c *Catalog) Close() error {

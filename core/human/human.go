@@ -2,6 +2,7 @@ package human
 
 import (
 	"runtime"
+	"time"
 
 	"postmq/core"
 )
@@ -11,7 +12,8 @@ type Human struct {
 	core *core.Core
 	cost PasswordCost
 	// hashing holds a place for each hash in progress, since each takes tens of megabytes.
-	hashing chan struct{}
+	hashing   chan struct{}
+	addresses *addressLimit
 }
 
 // Config holds the settings that concern people.
@@ -25,5 +27,20 @@ func New(c *core.Core, cfg Config) *Human {
 	if cfg.PasswordCost == (PasswordCost{}) {
 		cfg.PasswordCost = defaultCost
 	}
-	return &Human{core: c, cost: cfg.PasswordCost, hashing: make(chan struct{}, min(runtime.GOMAXPROCS(0), 4))}
+	return &Human{
+		core:      c,
+		cost:      cfg.PasswordCost,
+		hashing:   make(chan struct{}, min(runtime.GOMAXPROCS(0), 4)),
+		addresses: newAddressLimit(),
+	}
+}
+
+// signInOperations lists the operations on a person's own sign-in.
+func (h *Human) signInOperations() []core.Operation {
+	return []core.Operation{h.SignOut(), h.SignOutElsewhere()}
+}
+
+// Loops lists the feature's background jobs.
+func (h *Human) Loops() []core.Loop {
+	return []core.Loop{{Name: "prune sign-ins", Every: time.Minute, Step: h.pruneSignIns}}
 }

@@ -3,8 +3,10 @@ package human
 import (
 	"context"
 	"crypto/rand"
+	"crypto/subtle"
 	"encoding/base64"
 	"fmt"
+	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/crypto/argon2"
@@ -44,16 +46,39 @@ func (h *Human) HashPassword(ctx context.Context, password string) (PasswordHash
 		return "", core.Malformed("password", "must be %d to %d characters long", MinPasswordLength, MaxPasswordLength)
 	}
 
+	var salt [16]byte
+	_, _ = rand.Read(salt[:]) // Documented never to fail.
+	return h.argon2id(ctx, password, salt[:], h.cost)
+}
+
+// passwordMatches does the work of one hash even if there is none to compare with.
+func (h *Human) passwordMatches(ctx context.Context, password string, stored PasswordHash) (bool, error) {
+	cost, salt := h.cost, make([]byte, 16)
+	if stored != "" {
+		var rest string
+		_, err := fmt.Sscanf(string(stored), phcPrefix+"%s", new(int), &cost.MemoryKiB, &cost.Passes, &cost.Lanes, &rest)
+		if err == nil {
+			encodedSalt, _, _ := strings.Cut(rest, "$")
+			salt, err = base64.RawStdEncoding.DecodeString(encodedSalt)
+		}
+		if err != nil {
+			return false, fmt.Errorf("read a stored password hash: %w", err)
+		}
+	}
+	hash, err := h.argon2id(ctx, norm.NFC.String(password), salt, cost)
+	return err == nil && subtle.ConstantTimeCompare([]byte(hash), []byte(stored)) == 1, err
+}
+
+const phcPrefix = "$argon2id$v=%d$m=%d,t=%d,p=%d$"
+
+func (h *Human) argon2id(ctx context.Context, password string, salt []byte, cost PasswordCost) (PasswordHash, error) {
 	select {
 	case h.hashing <- struct{}{}:
 		defer func() { <-h.hashing }()
 	case <-ctx.Done():
 		return "", ctx.Err()
 	}
-	var salt [16]byte
-	_, _ = rand.Read(salt[:]) // Documented never to fail.
-	key := argon2.IDKey([]byte(password), salt[:], h.cost.Passes, h.cost.MemoryKiB, h.cost.Lanes, 32)
-	return PasswordHash(fmt.Sprintf("$argon2id$v=%d$m=%d,t=%d,p=%d$%s$%s",
-		argon2.Version, h.cost.MemoryKiB, h.cost.Passes, h.cost.Lanes,
-		base64.RawStdEncoding.EncodeToString(salt[:]), base64.RawStdEncoding.EncodeToString(key))), nil
+	key := argon2.IDKey([]byte(password), salt, cost.Passes, cost.MemoryKiB, cost.Lanes, 32)
+	return PasswordHash(fmt.Sprintf(phcPrefix+"%s$%s", argon2.Version, cost.MemoryKiB, cost.Passes, cost.Lanes,
+		base64.RawStdEncoding.EncodeToString(salt), base64.RawStdEncoding.EncodeToString(key))), nil
 }

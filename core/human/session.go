@@ -37,17 +37,25 @@ type NewSession struct {
 	Method      Method
 	WithMFA     bool
 	UserAgent   string
+
+	awaitsCode bool
 }
 
 // StartSession stores a sign-in, and returns the only sight of its token.
 func (h *Human) StartSession(ctx context.Context, tx *core.Tx, s NewSession) (Token, error) {
-	token := core.NewToken()
+	token := Token(core.NewToken())
 	_, err := tx.ExecContext(ctx, `
-		INSERT INTO sign_ins (session_id, token_hash, user_id, workspace_id, method, with_mfa, address, user_agent, created_at, last_seen_at)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $9)`,
-		core.NewID(tx.Now), h.core.Key.Hash("sign-in", token), s.UserID, s.WorkspaceID, s.Method, s.WithMFA,
-		tx.Address(), core.Excerpt(s.UserAgent), tx.Now)
-	return Token(token), err
+		INSERT INTO sign_ins (
+			session_id, token_hash, user_id, workspace_id, method, with_mfa, awaits_code,
+			address, device, created_at, last_seen_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $10)`,
+		core.NewID(tx.Now), h.hashSessionToken(token), s.UserID, s.WorkspaceID, s.Method, s.WithMFA, s.awaitsCode,
+		tx.Address(), deviceOf(s.UserAgent), tx.Now)
+	return token, err
+}
+
+func (h *Human) hashSessionToken(token Token) []byte {
+	return h.core.Key.Hash("sign-in", string(token))
 }
 
 // Membership is a person's place in one workspace.
@@ -88,7 +96,7 @@ func (h *Human) Resume(ctx context.Context, request core.Request, token Token, a
 			FROM sign_ins s
 			JOIN users u USING (user_id)
 			WHERE s.token_hash = $1 AND s.created_at > $2 AND s.last_seen_at > $3
-			  AND (s.with_mfa OR u.mfa_enrolled_at IS NULL)
+			  AND NOT s.awaits_code AND (s.with_mfa OR u.mfa_enrolled_at IS NULL)
 		), seen AS (
 			UPDATE sign_ins s
 			SET last_seen_at = $4
@@ -96,7 +104,7 @@ func (h *Human) Resume(ctx context.Context, request core.Request, token Token, a
 			WHERE s.session_id = live.session_id AND $5 AND s.last_seen_at < $4::timestamptz - interval '1 minute'
 		)
 		SELECT session_id, user_id, workspace_id, email, mfa_enrolled, stepped_up_at FROM live`,
-		h.core.Key.Hash("sign-in", string(token)), now.Add(-SessionLifetime), now.Add(-sessionIdle), now, active)
+		h.hashSessionToken(token), now.Add(-SessionLifetime), now.Add(-sessionIdle), now, active)
 	if errors.Is(err, sql.ErrNoRows) {
 		return nil, ErrSignedOut
 	}
@@ -128,6 +136,19 @@ func (h *Human) Resume(ctx context.Context, request core.Request, token Token, a
 		SteppedUpAt: row.SteppedUpAt.Std(),
 	})
 	return &signedIn, err
+}
+
+// pruneSignIns forgets sign-ins that have ended, and failures that no longer count.
+func (h *Human) pruneSignIns(ctx context.Context) error {
+	now := h.core.Now()
+	h.addresses.failures.Prune(now)
+	return h.core.DeleteInBatches(ctx, `
+		DELETE FROM sign_ins
+		WHERE session_id IN (
+			SELECT session_id FROM sign_ins
+			WHERE created_at <= $1 OR last_seen_at <= $2 OR awaits_code AND created_at <= $3
+			LIMIT $4)`,
+		now.Add(-SessionLifetime), now.Add(-sessionIdle), now.Add(-CodeWait), core.PruneBatch)
 }
 
 // auditPerson records a sign-in, MFA or password event in each of a person's workspaces.
