@@ -10,6 +10,9 @@ import (
 // words in capitals stand for ids.
 var benchedPages = []string{
 	"/", "/?period=day", "/?period=week",
+	"/accounts", "/accounts?status=frozen", "/accounts?search=agent-7", "/accounts/new", "/accounts/ACCOUNT",
+	"/connections", "/connections?status=ended", "/connections?search=laptop+7", "/connections?ai_account_id=ACCOUNT",
+	"/connections/new", "/connections/CREDENTIAL", "/connections/CREDENTIAL/edit", "/connect", "/connect/CREDENTIAL",
 	"/limits",
 	"/audit", "/audit?type=credential", "/audit?type=workspace.created", "/audit?actor=agent-7", "/audit?actor=ACCOUNT",
 	"/audit?since=9d&until=8d", "/audit?type=credential.revoked&actor=agent-7",

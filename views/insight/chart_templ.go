@@ -132,7 +132,7 @@ func (c chart) card() templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Table("Traffic in numbers", "From (UTC)", ">Sent", ">Acked", ">Failed").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Table("Traffic in numbers", "Start, UTC", ">Sent", ">Acked", ">Failed").Render(templ.WithChildren(ctx, templ_7745c5c3_Var2), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -40,7 +40,7 @@ func TestOverviewLimitsAndAudit(t *testing.T) {
 	stream := reviewer.Listen("")
 	defer stream.Close()
 	b.Awaits("Mail for release-bot is not being collected")
-	b.Go("/").Inspect("overview").Click("Last week").Press("Show as a table").Sees("Sent in the last week", "From (UTC)")
+	b.Go("/").Inspect("overview").Click("Last week").Press("Show as a table").Sees("Sent in the last week", "Start, UTC")
 
 	b.Click("Limits").Sees("planner", "70 of 200").Inspect("limits")
 
