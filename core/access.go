@@ -65,6 +65,9 @@ func (a Access) Admits(p *Principal) bool {
 	return a.check(p, time.Time{}) == nil
 }
 
+// Check returns the refusal that the call would get, for a page that leads up to an operation.
+func (a Access) Check(call *Call) error { return a.check(call.Principal, call.Now) }
+
 func (a Access) declared() error {
 	if !a.AdmitsCredentials() && !a.AdmitsPeople() && !a.Operator {
 		return errors.New("does not say who may call it")

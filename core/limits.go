@@ -95,7 +95,7 @@ func setLimits(ctx context.Context, call *Call, in Limits) (out Limits, err erro
 			Protocol:   new(set.PerCredential(BucketProtocol)),
 			Aggregate:  new(set.PerWorkspace()),
 		}
-		return tx.Audit(ctx, "workspace.limits_changed", workspace.subject(), facts)
+		return tx.Audit(ctx, "workspace.limits_changed", workspace.Subject(), facts)
 	})
 	return out, err
 }

@@ -43,6 +43,12 @@ func (c *Core) ServerTransact(ctx context.Context, workspaceID ID, fn func(*Tx) 
 	return c.TransactAs(ctx, Request{}, workspaceID, Actor{Kind: ActorServer, Name: ServerName}, fn)
 }
 
+// OperatorTransact is Transact for an admin command that has no Call, because
+// it concerns no workspace that is in use.
+func (c *Core) OperatorTransact(ctx context.Context, workspaceID ID, fn func(*Tx) error) error {
+	return c.TransactAs(ctx, c.commandRequest(), workspaceID, new(Principal).Actor(), fn)
+}
+
 // TransactAs is Transact for work that has no Call yet, such as signing in.
 func (c *Core) TransactAs(ctx context.Context, request Request, workspaceID ID, actor Actor, fn func(*Tx) error) error {
 	tx := &Tx{WorkspaceID: workspaceID, Actor: actor, Now: At(c.Now()).Std(), core: c, request: request}

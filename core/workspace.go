@@ -21,7 +21,8 @@ type Workspace struct {
 
 var workspaceColumns = Columns[Workspace]("w", "")
 
-func (w Workspace) subject() Subject { return Subject{Kind: "workspace", ID: w.ID, Name: w.Name} }
+// Subject names the workspace in the audit trail.
+func (w Workspace) Subject() Subject { return Subject{Kind: "workspace", ID: w.ID, Name: w.Name} }
 
 // Workspace returns a workspace that has not been deleted.
 func (c *Core) Workspace(ctx context.Context, id ID) (Workspace, error) {
@@ -50,7 +51,7 @@ func (tx *Tx) CreateWorkspace(ctx context.Context, name string) (Workspace, erro
 		return Workspace{}, err
 	}
 	tx.WorkspaceID = workspace.ID
-	return workspace, tx.Audit(ctx, "workspace.created", workspace.subject(), nil)
+	return workspace, tx.Audit(ctx, "workspace.created", workspace.Subject(), nil)
 }
 
 // Fold returns the form in which two names are compared: without case, in any script.
@@ -90,7 +91,7 @@ func workspaceFreezeOp(name, summary, event string, frozen bool) Op[None, Worksp
 				if !changed {
 					return err
 				}
-				return tx.Audit(ctx, event, workspace.subject(), nil)
+				return tx.Audit(ctx, event, workspace.Subject(), nil)
 			})
 		},
 	}

@@ -14,10 +14,12 @@ import (
 type adminCommand struct {
 	Database databaseFlags `embed:""`
 
-	CreateWorkspace createWorkspaceCommand `cmd:"" help:"Create a workspace with its owner, and print its first administrative credential."`
-	SetLimits       setLimitsCommand       `cmd:"" help:"Override some of a workspace's per-minute rate limits."`
-	Freeze          freezeCommand          `cmd:"" help:"Refuse every call in a workspace until it is unfrozen."`
-	Unfreeze        unfreezeCommand        `cmd:"" help:"Let a frozen workspace work again."`
+	CreateWorkspace  createWorkspaceCommand  `cmd:"" help:"Create a workspace with its owner, and print its first administrative credential."`
+	SetLimits        setLimitsCommand        `cmd:"" help:"Override some of a workspace's per-minute rate limits."`
+	Freeze           freezeCommand           `cmd:"" help:"Refuse every call in a workspace until it is unfrozen."`
+	Unfreeze         unfreezeCommand         `cmd:"" help:"Let a frozen workspace work again."`
+	RestoreWorkspace restoreWorkspaceCommand `cmd:"" help:"Bring back a workspace that was deleted in the last 7 days."`
+	ResetPassword    resetPasswordCommand    `cmd:"" help:"Set a person's password and end their sign-ins."`
 }
 
 // AfterApply is called by kong once the flags are set.
@@ -28,19 +30,23 @@ func (a *adminCommand) use(ctx context.Context, work func(*catalog.Catalog) erro
 	return a.Database.use(ctx, postgres.Attach, catalog.Config{Core: core.Config{Log: log}}, work)
 }
 
+func (a *adminCommand) useExisting(ctx context.Context, work func(*catalog.Catalog) error) error {
+	if a.Database.embedded() {
+		// A mistyped directory must not become a new, empty database.
+		if exists, err := hasDatabase(a.Database.DataDir); !exists {
+			return errors.Join(err, fmt.Errorf("found no database in %s; give the server's --data-dir or --database-url", a.Database.DataDir))
+		}
+	}
+	return a.use(ctx, work)
+}
+
 type workspaceFlag struct {
-	Workspace core.ID `required:"" placeholder:"ID" help:"The workspace_id that create-workspace printed."`
+	Workspace core.ID `required:"" placeholder:"ID" help:"The workspace's id, from create-workspace or the dashboard's settings."`
 }
 
 // operate runs one operation as the operator of a workspace, and returns its result.
 func operate[In, Out any](ctx context.Context, a *adminCommand, workspaceID core.ID, op func(*core.Core) core.Op[In, Out], in In) (out Out, err error) {
-	if a.Database.embedded() {
-		// A mistyped directory must not become a new, empty database.
-		if exists, err := hasDatabase(a.Database.DataDir); !exists {
-			return out, errors.Join(err, fmt.Errorf("found no database in %s; give the server's --data-dir or --database-url", a.Database.DataDir))
-		}
-	}
-	err = a.use(ctx, func(cat *catalog.Catalog) error {
+	err = a.useExisting(ctx, func(cat *catalog.Catalog) error {
 		call, err := cat.Core.OperatorCall(ctx, workspaceID)
 		if err == nil {
 			out, err = op(cat.Core).Call(ctx, call, in)
@@ -94,4 +100,16 @@ func (c *unfreezeCommand) Run(ctx context.Context, admin *adminCommand) error {
 		fmt.Printf("The workspace %q is unfrozen.\n", workspace.Name)
 	}
 	return err
+}
+
+type restoreWorkspaceCommand struct{ workspaceFlag }
+
+func (c *restoreWorkspaceCommand) Run(ctx context.Context, admin *adminCommand) error {
+	return admin.useExisting(ctx, func(cat *catalog.Catalog) error {
+		workspace, err := cat.Workspace.Restore(ctx, c.Workspace)
+		if err == nil {
+			fmt.Printf("The workspace %q is restored.\n", workspace.Name)
+		}
+		return err
+	})
 }

@@ -6,10 +6,13 @@ import (
 	"os"
 	"regexp"
 	"strings"
+
+	"postmq/core/human"
 )
 
-// banner says where the server is, and what to do next.
-func banner(public *url.URL, database databaseFlags, registered bool) string {
+// banner says where the server is, and what to do next. There is a setup token
+// only while nobody is registered.
+func banner(public *url.URL, database databaseFlags, setupToken string) string {
 	data, where := "your PostgreSQL", "--database-url URL --secret-key KEY"
 	if database.embedded() {
 		data, where = database.DataDir, "--data-dir "+shellWord(database.DataDir)
@@ -19,21 +22,25 @@ func banner(public *url.URL, database databaseFlags, registered bool) string {
 	}
 	text := fmt.Sprintf(`PostMQ is serving at %[1]s
 
-  REST  %[1]s/v1 (described at /openapi.json)
-  MCP   %[1]s/mcp
-  Data  %[2]s
+  Dashboard  %[1]s/
+  REST       %[1]s/v1 (described at /openapi.json)
+  MCP        %[1]s/mcp
+  Data       %[2]s
 
 `, public, data)
-	if registered {
+	if setupToken == "" {
 		return text
 	}
-	return text + fmt.Sprintf(`Next, in another terminal, create a workspace. It asks for the owner's password,
-and prints the first credential:
+	return text + fmt.Sprintf(`Open this link to create your workspace. It works once, for %.0f minutes; each start prints a new one.
+
+  %s/setup?token=%s
+
+Or do it in another terminal, which asks for the owner's password and prints the first credential:
 
   %s admin create-workspace %s \
     --name 'My team' --owner-email you@example.com --password-stdin
 
-`, shellWord(os.Args[0]), where)
+`, human.SetupLifetime.Minutes(), public, setupToken, shellWord(os.Args[0]), where)
 }
 
 var plainWord = regexp.MustCompile(`^[\w./-]+$`)

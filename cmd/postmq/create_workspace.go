@@ -24,7 +24,7 @@ type createWorkspaceCommand struct {
 }
 
 func (c *createWorkspaceCommand) Run(ctx context.Context, admin *adminCommand) error {
-	password, err := readPassword(ctx)
+	password, err := readPassword(ctx, "The owner's password: ")
 	if err != nil {
 		return err
 	}
@@ -60,14 +60,14 @@ AI account for each agent (POST /v1/ai-accounts) and to issue their credentials 
 }
 
 // readPassword gives up on a signal, which does not interrupt a read.
-func readPassword(ctx context.Context) (string, error) {
+func readPassword(ctx context.Context, prompt string) (string, error) {
 	read := func() ([]byte, error) {
 		// Any more than this is refused as too long.
 		return io.ReadAll(io.LimitReader(os.Stdin, 2*utf8.UTFMax*human.MaxPasswordLength))
 	}
 	stdin := int(os.Stdin.Fd())
 	if state, notTerminal := term.GetState(stdin); notTerminal == nil {
-		fmt.Fprint(os.Stderr, "The owner's password: ")
+		fmt.Fprint(os.Stderr, prompt)
 		defer fmt.Fprintln(os.Stderr)
 		defer func() { _ = term.Restore(stdin, state) }() // A signal would leave the echo off.
 		read = func() ([]byte, error) { return term.ReadPassword(stdin) }

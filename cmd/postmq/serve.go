@@ -94,7 +94,7 @@ func (s *serveCommand) serve(ctx context.Context, cat *catalog.Catalog, listener
 	if err != nil {
 		return err
 	}
-	registered, err := cat.Human.AnyRegistered(ctx)
+	setupToken, err := cat.Human.NewSetupToken(ctx)
 	if err != nil {
 		return err
 	}
@@ -108,6 +108,6 @@ func (s *serveCommand) serve(ctx context.Context, cat *catalog.Catalog, listener
 
 	log := cat.Core.Log
 	log.Info("serving", "listen", listener.Addr().String(), "url", public.String(), "instance_id", cat.Core.InstanceID.String())
-	fmt.Print(banner(public, s.Database, registered))
+	fmt.Print(banner(public, s.Database, setupToken))
 	return web.Serve(ctx, listener, handler, web.ServeOptions{TLS: secure, Log: log, Drain: cat.Core.Drain})
 }

@@ -38,10 +38,11 @@ func Open(ctx context.Context, cfg Config) (*Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
-	cat := &Catalog{Core: c, Workspace: workspace.New(c), Human: human.New(c, cfg.Human)}
+	cat := &Catalog{Core: c, Human: human.New(c, cfg.Human)}
 	if cat.Queue, err = queue.Open(ctx, c, cfg.Queue); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
+	cat.Workspace = workspace.New(c, cat.Queue.Purge)
 	return cat, nil
 }
 
@@ -51,6 +52,7 @@ func (c *Catalog) Operations() []core.Operation {
 		c.Queue.Operations(),
 		c.Core.Operations(),
 		c.Workspace.Operations(),
+		c.Human.Operations(),
 	)
 }
 
@@ -60,7 +62,7 @@ func Declared() []core.Operation { return new(Catalog).Operations() }
 
 // Run runs every feature's background loops until ctx ends.
 func (c *Catalog) Run(ctx context.Context) {
-	c.Core.Run(ctx, slices.Concat(c.Queue.Loops(), c.Human.Loops())...)
+	c.Core.Run(ctx, slices.Concat(c.Queue.Loops(), c.Human.Loops(), c.Workspace.Loops())...)
 }
 
 // Close releases the features and the database. Run must have returned.

@@ -36,14 +36,15 @@ func (c *Catalog) CreateWorkspace(ctx context.Context, in NewWorkspace) (Created
 	}
 
 	var out CreatedWorkspace
-	request := core.Request{RequestID: core.NewID(c.Core.Now()), Via: core.ViaCommand}
-	operator := new(core.Principal).Actor()
-	err = c.Core.TransactAs(ctx, request, core.ID{}, operator, func(tx *core.Tx) error {
+	err = c.Core.OperatorTransact(ctx, core.ID{}, func(tx *core.Tx) error {
 		workspace, err := tx.CreateWorkspace(ctx, in.Name)
 		if err != nil {
 			return err
 		}
 		owner, err := human.AddMember(ctx, tx, email, password, core.Owner)
+		if err == nil {
+			err = c.Human.CheckVouched(ctx, tx, owner.UserID, in.Password)
+		}
 		if err != nil {
 			return err
 		}

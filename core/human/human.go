@@ -14,6 +14,8 @@ type Human struct {
 	// hashing holds a place for each hash in progress, since each takes tens of megabytes.
 	hashing   chan struct{}
 	addresses *addressLimit
+	// linkGuesses counts the setup, invitation and reset links that were tried and found dead.
+	linkGuesses *core.FailureLimit
 }
 
 // Config holds the settings that concern people.
@@ -28,11 +30,17 @@ func New(c *core.Core, cfg Config) *Human {
 		cfg.PasswordCost = defaultCost
 	}
 	return &Human{
-		core:      c,
-		cost:      cfg.PasswordCost,
-		hashing:   make(chan struct{}, min(runtime.GOMAXPROCS(0), 4)),
-		addresses: newAddressLimit(),
+		core:        c,
+		cost:        cfg.PasswordCost,
+		hashing:     make(chan struct{}, min(runtime.GOMAXPROCS(0), 4)),
+		addresses:   newAddressLimit(),
+		linkGuesses: core.NewFailureLimit(10, time.Minute, time.Minute),
 	}
+}
+
+// Operations lists the feature's operations, for the catalogue.
+func (h *Human) Operations() []core.Operation {
+	return append(h.signInOperations(), h.memberOperations()...)
 }
 
 // signInOperations lists the operations on a person's own sign-in.
@@ -42,5 +50,8 @@ func (h *Human) signInOperations() []core.Operation {
 
 // Loops lists the feature's background jobs.
 func (h *Human) Loops() []core.Loop {
-	return []core.Loop{{Name: "prune sign-ins", Every: time.Minute, Step: h.pruneSignIns}}
+	return []core.Loop{
+		{Name: "prune sign-ins", Every: time.Minute, Step: h.pruneSignIns},
+		{Name: "prune links", Every: time.Minute, Step: h.pruneLinks},
+	}
 }

@@ -4,13 +4,15 @@ import "postmq/core"
 
 // Workspace declares the feature's operations.
 type Workspace struct {
-	core *core.Core
+	core    *core.Core
+	purgers []Purger
 }
 
-// New returns the feature.
-func New(c *core.Core) *Workspace { return &Workspace{core: c} }
+// New returns the feature. The purgers are those of the features whose rows are
+// many, or are not tied to their workspace by a foreign key.
+func New(c *core.Core, purgers ...Purger) *Workspace { return &Workspace{core: c, purgers: purgers} }
 
 // Operations lists the feature's operations, for the catalogue.
 func (w *Workspace) Operations() []core.Operation {
-	return []core.Operation{w.CreateProject(), w.ListProjects(), w.BrowseAuditLog()}
+	return []core.Operation{w.Rename(), w.Delete(), w.CreateProject(), w.ListProjects(), w.BrowseAuditLog()}
 }
