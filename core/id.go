@@ -64,6 +64,9 @@ func ParseID(s string) (ID, error) {
 	return ID(id), nil
 }
 
+// Time returns when the ID was made, to the millisecond.
+func (id ID) Time() time.Time { return ulid.ULID(id).Timestamp() }
+
 // IsZero reports whether id means "none".
 func (id ID) IsZero() bool { return id == ID{} }
 

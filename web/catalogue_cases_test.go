@@ -95,6 +95,8 @@ var contracts = map[string]contract{
 
 	"get_message":     {scopes: core.Scopes{core.ScopeSend, core.ScopeGetPending}, args: (*stage).pending, otherWorkspace: core.NotFound, otherProject: core.NotFound},
 	"list_messages":   {scopes: core.Scopes{core.ScopeSend, core.ScopeGetPending}},
+	"get_thread":      {who: forPeople, args: (*stage).pending},
+	"find_party":      {who: forPeople, args: fixedArgs(webtest.Args{"name": "bob"})},
 	"cancel_message":  administering("", (*stage).pending, core.NotFound),
 	"retry_message":   administering("", (*stage).expired, core.NotFound),
 	"discard_message": administering("", (*stage).expired, core.NotFound),

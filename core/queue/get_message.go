@@ -74,14 +74,19 @@ func (q *Queue) getMessage(ctx context.Context, call *core.Call, in MessageRef) 
 		where.AndIf(!call.Has(core.ScopeGetPending), "m.sender_id = ?", call.Account.ID)
 	}
 	message, err := loadMessage(ctx, q.core.DB, where)
-	if call.Person != nil && !call.Person.Role.AtLeast(core.Admin) {
+	if !readsPayloads(call) {
 		message.Payload = nil
 	}
 	return MessageResult{message}, err
 }
 
-// withQueue joins each message to its queue row, which a settled one lacks.
-const withQueue = `messages m LEFT JOIN queue q ON q.recipient_id = m.recipient_id AND q.message_id = m.message_id`
+// joinQueue joins each message m to its queue row, which a settled one lacks.
+const joinQueue = `
+	LEFT JOIN LATERAL (SELECT * FROM queue WHERE recipient_id = m.recipient_id AND message_id = m.message_id OFFSET 0) q ON true`
+
+func readsPayloads(call *core.Call) bool {
+	return call.Person == nil || call.Person.Role.AtLeast(core.Admin)
+}
 
 var summaryColumns = headerColumns + `,
 	m.recipient_id AS "to.id", m.recipient_person AS "to.person",
@@ -111,7 +116,7 @@ func loadMessage(ctx context.Context, db sqlx.QueryerContext, where core.Where) 
 		LeasedAt core.Time `db:"leased_at"`
 	}
 	err := sqlx.GetContext(ctx, db, &row, `
-		SELECT `+summaryColumns+`, m.payload, q.leased_at FROM `+withQueue+` WHERE `+where.SQL(), where.Args...)
+		SELECT `+summaryColumns+`, m.payload, q.leased_at FROM messages m`+joinQueue+` WHERE `+where.SQL(), where.Args...)
 	if err != nil {
 		return Message{}, core.OrMissing(err, "message")
 	}

@@ -1,8 +1,11 @@
 package queue
 
 import (
+	"cmp"
 	"context"
-	"slices"
+	"database/sql"
+
+	"github.com/jmoiron/sqlx"
 
 	"postmq/core"
 )
@@ -15,10 +18,12 @@ type ListMessagesInput struct {
 	InReplyTo     core.ID `json:"in_reply_to"`
 	SenderID      core.ID `json:"sender_id"`
 	RecipientID   core.ID `json:"recipient_id"`
+	ProjectID     core.ID `json:"project_id"`
 	core.Page
 }
 
-// MessageList is a page of messages, newest first.
+// MessageList is a page of messages, newest first. A search that gave up early
+// leaves it short, or empty, with a cursor to go on from.
 type MessageList struct {
 	Messages []Summary `json:"messages"`
 	core.Next
@@ -28,10 +33,11 @@ type MessageList struct {
 func (q *Queue) ListMessages() core.Op[ListMessagesInput, MessageList] {
 	return core.Op[ListMessagesInput, MessageList]{
 		Spec: core.Spec{
-			Name:    "list_messages",
-			Summary: "List messages that you sent or received, newest first, without payloads. Takes no lease.",
-			Route:   "GET /v1/messages",
-			Access:  historyAccess,
+			Name: "list_messages",
+			Summary: "List messages that you sent or received, newest first, without payloads. Takes no lease. " +
+				"A page may be short: go on until next_cursor is null.",
+			Route:  "GET /v1/messages",
+			Access: historyAccess,
 		},
 		Guard: func(_ context.Context, call *core.Call, in ListMessagesInput) error {
 			for _, side := range sides {
@@ -49,70 +55,92 @@ func (q *Queue) ListMessages() core.Op[ListMessagesInput, MessageList] {
 var sides = []struct {
 	direction string
 	scope     core.Scope
-	condition string
+	party     func(*ListMessagesInput) *core.ID
 }{
-	{"sent", core.ScopeSend, "m.sender_id = ?"},
-	{"received", core.ScopeGetPending, "m.recipient_id = ?"},
+	{"sent", core.ScopeSend, func(in *ListMessagesInput) *core.ID { return &in.SenderID }},
+	{"received", core.ScopeGetPending, func(in *ListMessagesInput) *core.ID { return &in.RecipientID }},
+}
+
+// searches splits a list by side: each can follow its own index, and an OR could not.
+func (in ListMessagesInput) searches(call *core.Call) (searches []search) {
+	if call.Person != nil && in.Direction == "" {
+		return []search{{call, in}}
+	}
+	for _, side := range sides {
+		if in.Direction != "" && in.Direction != side.direction || call.Account != nil && !call.Has(side.scope) {
+			continue
+		}
+		own := in
+		own.Direction = side.direction
+		if party := side.party(&own); party.IsZero() || *party == call.Actor().ID {
+			*party = call.Actor().ID
+			searches = append(searches, search{call, own})
+		}
+	}
+	return searches
 }
 
 func (q *Queue) listMessages(ctx context.Context, call *core.Call, in ListMessagesInput) (out MessageList, err error) {
-	if err := q.catchUp(ctx); err != nil {
-		return out, err
-	}
-	if call.Person != nil && in.Direction == "" {
-		out.Messages, err = q.selectSummaries(ctx, in.where(call), in.Fetch())
-	} else {
-		// A query for each side can follow its own index; one with an OR could not.
-		for _, side := range sides {
-			if in.Direction != "" && in.Direction != side.direction || call.Account != nil && !call.Has(side.scope) {
-				continue
-			}
-			where := in.where(call)
-			where.And(side.condition, call.Actor().ID)
-			found, err := q.selectSummaries(ctx, where, in.Fetch())
+	err = q.readHistory(ctx, func(tx *sqlx.Tx) error {
+		var all stretch
+		for _, s := range in.searches(call) {
+			found, err := s.run(ctx, tx)
 			if err != nil {
-				return out, err
+				return err
 			}
-			out.Messages = append(out.Messages, found...)
+			all.ids = append(all.ids, found.ids...)
+			all.stopAt(found.floor)
 		}
-		slices.SortFunc(out.Messages, func(a, b Summary) int { return b.ID.Compare(a.ID) })
-		out.Messages = slices.CompactFunc(out.Messages, func(a, b Summary) bool { return a.ID == b.ID })
-	}
-	out.Messages, out.Next = core.Cut(in.Page, out.Messages, func(m Summary) core.ID { return m.ID })
+		all.tidy()
+		ids, next := core.Cut(in.Page, all.ids, func(id core.ID) core.ID { return id })
+		out.NextCursor = cmp.Or(next.NextCursor, all.floor)
+		out.Messages, err = selectSummaries(ctx, tx, call, ids)
+		return err
+	})
 	return out, err
 }
 
-func (in ListMessagesInput) where(call *core.Call) core.Where {
-	where := withinReach(call)
-	where.And("m.message_id < ?", in.Before())
-	where.AndIf(in.CorrelationID != "", "m.correlation_id = ?", in.CorrelationID)
-	where.AndIf(!in.InReplyTo.IsZero(), "m.in_reply_to = ?", in.InReplyTo)
-	where.AndIf(!in.SenderID.IsZero(), "m.sender_id = ?", in.SenderID)
-	where.AndIf(!in.RecipientID.IsZero(), "m.recipient_id = ?", in.RecipientID)
-	switch in.State {
-	case Pending:
-		where.And("q.state IN ('ready', 'delayed')")
-	case Leased:
-		where.And("q.state = 'leased' AND q.due_at IS NOT NULL")
-	case Expired, Dead:
-		where.And("q.workspace_id = m.workspace_id AND q.state = ?", in.State)
-	case Acked:
-		where.And("q.message_id IS NULL AND m.ended IS NULL")
-	case Cancelled:
-		where.And("m.ended = 'cancelled'")
+// readHistory reads from one snapshot, with plans that walk and probe indexes
+// whatever the statistics say; see hotSettings. It leaves the hot connections to sends.
+func (q *Queue) readHistory(ctx context.Context, read func(*sqlx.Tx) error) error {
+	if err := q.catchUp(ctx); err != nil {
+		return err
 	}
-	return where
+	tx, err := q.core.DB.BeginTxx(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true})
+	if err != nil {
+		return err
+	}
+	defer func() { _ = tx.Rollback() }() // There is nothing to commit.
+	if _, err := tx.ExecContext(ctx, pinPlansSQL); err != nil {
+		return err
+	}
+	return read(tx)
 }
 
-func (q *Queue) selectSummaries(ctx context.Context, where core.Where, limit int) ([]Summary, error) {
+var pinPlansSQL = func() (statements string) {
+	for name, value := range hotSettings {
+		statements += "SET LOCAL " + name + " = " + value + ";"
+	}
+	return statements
+}()
+
+// messagesNamed is a FROM item m: the caller's workspace's messages with these ids, in their order.
+func messagesNamed(where *core.Where, call *core.Call, ids []core.ID) string {
+	return `unnest(` + where.Arg(core.IDArray(ids)) + `::uuid[]) AS named (id)
+		CROSS JOIN LATERAL (
+			SELECT * FROM messages WHERE workspace_id = ` + where.Arg(call.Workspace.ID) + ` AND message_id = named.id OFFSET 0
+		) m`
+}
+
+func selectSummaries(ctx context.Context, tx *sqlx.Tx, call *core.Call, ids []core.ID) ([]Summary, error) {
 	var rows []summaryRow
+	where := withinReach(call)
 	query := `
 		SELECT ` + summaryColumns + `
-		FROM ` + withQueue + `
+		FROM ` + messagesNamed(&where, call, ids) + joinQueue + `
 		WHERE ` + where.SQL() + `
-		ORDER BY m.message_id DESC
-		LIMIT ` + where.Arg(limit)
-	if err := q.core.DB.SelectContext(ctx, &rows, query, where.Args...); err != nil {
+		ORDER BY m.message_id DESC`
+	if err := tx.SelectContext(ctx, &rows, query, where.Args...); err != nil {
 		return nil, err
 	}
 	summaries := make([]Summary, len(rows))

@@ -7,6 +7,13 @@ import (
 	"postmq/core"
 )
 
+// The states from which an administrator can retry, cancel and discard a message.
+var (
+	Retriable   = []State{Dead, Expired}
+	Cancellable = []State{Pending}
+	Discardable = []State{Acked, Cancelled, Dead, Expired}
+)
+
 // intervention is something that an administrator does to one message.
 type intervention struct {
 	verb, done, summary string
@@ -22,7 +29,7 @@ func (q *Queue) RetryMessage() core.Op[MessageRef, MessageResult] {
 		verb:    "retry",
 		done:    "retried",
 		summary: "Put a dead or expired message back in its inbox, with ten new attempts and no expiry.",
-		from:    []State{Dead, Expired},
+		from:    Retriable,
 		apply: func(ctx context.Context, tx *core.Tx, _ *Message, e *entry) error {
 			if _, err := tx.LiveAccount(ctx, e.RecipientID); err != nil {
 				return err
@@ -41,7 +48,7 @@ func (q *Queue) CancelMessage() core.Op[MessageRef, MessageResult] {
 		verb:    "cancel",
 		done:    "cancelled",
 		summary: "Withdraw a pending message, so that it is never delivered.",
-		from:    []State{Pending},
+		from:    Cancellable,
 		apply: func(ctx context.Context, tx *core.Tx, _ *Message, e *entry) error {
 			_, err := tx.ExecContext(ctx, `
 				WITH unqueued AS (DELETE FROM queue WHERE recipient_id = $3 AND message_id = $2)
@@ -63,7 +70,7 @@ func (q *Queue) DiscardMessage() core.Op[MessageRef, MessageResult] {
 		verb:    "discard",
 		done:    "discarded",
 		summary: "Delete an acked, cancelled, dead or expired message for good. The result is the last sight of it.",
-		from:    []State{Acked, Cancelled, Dead, Expired},
+		from:    Discardable,
 		apply: func(ctx context.Context, tx *core.Tx, m *Message, _ *entry) error {
 			// An empty row stays until retention, so that its idempotency key still holds.
 			_, err := tx.ExecContext(ctx, `

@@ -114,6 +114,7 @@ func (q *Queue) Operations() []core.Operation {
 		q.GetPending(), q.Ack(), q.AckBatch(), q.Nack(), q.ExtendLease(), q.WakeStream(),
 		q.GetMessage(), q.ListMessages(), q.RetryMessage(), q.CancelMessage(), q.DiscardMessage(),
 		q.GetTraffic(), q.SurveyInboxes(), q.SurveyFailures(),
+		q.GetThread(), q.FindParty(),
 		q.ListRecipients(), q.ListTemplates(), q.GetTemplate(), q.PublishTemplate(),
 	}
 }
