@@ -1,0 +1,2 @@
+// Package mail holds the pages for messages and templates.
+package mail

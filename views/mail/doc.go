@@ -1,0 +1,2 @@
+// Package mail draws the pages for messages and templates.
+package mail
