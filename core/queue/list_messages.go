@@ -132,7 +132,7 @@ func messagesNamed(where *core.Where, call *core.Call, ids []core.ID) string {
 		) m`
 }
 
-func selectSummaries(ctx context.Context, tx *sqlx.Tx, call *core.Call, ids []core.ID) ([]Summary, error) {
+func selectSummaries(ctx context.Context, db sqlx.QueryerContext, call *core.Call, ids []core.ID) ([]Summary, error) {
 	var rows []summaryRow
 	where := withinReach(call)
 	query := `
@@ -140,7 +140,7 @@ func selectSummaries(ctx context.Context, tx *sqlx.Tx, call *core.Call, ids []co
 		FROM ` + messagesNamed(&where, call, ids) + joinQueue + `
 		WHERE ` + where.SQL() + `
 		ORDER BY m.message_id DESC`
-	if err := tx.SelectContext(ctx, &rows, query, where.Args...); err != nil {
+	if err := sqlx.SelectContext(ctx, db, &rows, query, where.Args...); err != nil {
 		return nil, err
 	}
 	summaries := make([]Summary, len(rows))

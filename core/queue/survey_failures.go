@@ -48,9 +48,8 @@ func (q *Queue) surveyFailures(ctx context.Context, call *core.Call, _ core.None
 		*count, newest = capped(n, MaxCounted), append(newest, ids...)
 	}
 	if len(newest) > 0 {
-		where := withinReach(call)
-		where.And("m.message_id = ANY (?)", core.IDArray(newest))
-		out.Newest, err = q.selectSummaries(ctx, where, surveyedFailures)
+		out.Newest, err = selectSummaries(ctx, q.core.DB, call, newest)
+		out.Newest = out.Newest[:min(len(out.Newest), surveyedFailures)]
 	}
 	return out, err
 }
