@@ -81,8 +81,9 @@ const (
 // projects, templates and settings. This instance applies the change before
 // Change returns, and the others when they are notified.
 //
-// A workspace's changes run one at a time, and the caller's credential is checked
-// again inside. So nothing can be issued by, or to, what is being revoked.
+// A workspace's changes run one at a time, and the caller's credential or role is
+// checked again inside. So nothing can be issued by, or to, what is being revoked,
+// and someone who is being removed or demoted can leave nothing behind.
 func (call *Call) Change(ctx context.Context, fn func(*Tx) error) error {
 	return call.Transact(ctx, func(tx *Tx) error {
 		if err := tx.BeginChange(ctx); err != nil {
@@ -98,8 +99,23 @@ func (call *Call) Change(ctx context.Context, fn func(*Tx) error) error {
 				return errBadCredential
 			}
 		}
+		if call.Person != nil {
+			if err := tx.checkRole(ctx, call.Person); err != nil {
+				return err
+			}
+		}
 		return fn(tx)
 	})
+}
+
+func (tx *Tx) checkRole(ctx context.Context, person *Person) error {
+	var role Role
+	err := tx.GetContext(ctx, &role, `
+		SELECT coalesce((SELECT role FROM memberships WHERE workspace_id = $1 AND user_id = $2), '')`, tx.WorkspaceID, person.ID)
+	if err == nil && !role.AtLeast(person.Role) {
+		return Forbidden.Errorf("Your role has just changed. Reload the page.")
+	}
+	return err
 }
 
 // BeginChange makes the rest of the transaction a Change to its workspace.

@@ -37,7 +37,7 @@ func (h *Human) inviteMember(ctx context.Context, call *core.Call, in InviteInpu
 	if err := checkManages(call, in.Role); err != nil {
 		return link, err
 	}
-	err = ChangeAsMember(ctx, call, func(tx *core.Tx) error {
+	err = call.Change(ctx, func(tx *core.Tx) error {
 		var member, invited bool
 		err := tx.QueryRowContext(ctx, `
 			SELECT EXISTS (SELECT FROM memberships JOIN users USING (user_id) WHERE workspace_id = $1 AND email = $2),

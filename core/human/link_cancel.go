@@ -24,7 +24,7 @@ func (h *Human) CancelLink() core.Op[LinkRef, Link] {
 }
 
 func cancelLink(ctx context.Context, call *core.Call, in LinkRef) (link Link, err error) {
-	err = ChangeAsMember(ctx, call, func(tx *core.Tx) error {
+	err = call.Change(ctx, func(tx *core.Tx) error {
 		err := tx.GetContext(ctx, &link, selectLinks+` AND workspace_id = $2 AND link_id = $3`, tx.Now, tx.WorkspaceID, in.LinkID)
 		if err != nil {
 			return core.OrMissing(err, "link")

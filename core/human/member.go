@@ -114,22 +114,3 @@ func checkManages(call *core.Call, role core.Role) error {
 	}
 	return nil
 }
-
-// ChangeAsMember is Call.Change for a person whose rank matters. It reads their
-// role again under the workspace's lock, so that someone who is being removed or
-// demoted cannot leave a link or an owner behind.
-func ChangeAsMember(ctx context.Context, call *core.Call, fn func(*core.Tx) error) error {
-	return call.Change(ctx, func(tx *core.Tx) error {
-		var unchanged bool
-		err := tx.GetContext(ctx, &unchanged, `
-			SELECT EXISTS (SELECT FROM memberships WHERE workspace_id = $1 AND user_id = $2 AND role = $3)`,
-			tx.WorkspaceID, call.Person.ID, call.Person.Role)
-		if err != nil {
-			return err
-		}
-		if !unchanged {
-			return core.Forbidden.Errorf("Your role has just changed. Reload the page.")
-		}
-		return fn(tx)
-	})
-}

@@ -48,7 +48,7 @@ func (h *Human) LeaveWorkspace() core.Op[core.None, RemovedMember] {
 }
 
 func removeMember(ctx context.Context, call *core.Call, in RemoveMemberInput) (out RemovedMember, err error) {
-	err = ChangeAsMember(ctx, call, func(tx *core.Tx) error {
+	err = call.Change(ctx, func(tx *core.Tx) error {
 		if out.Member, err = loadColleague(ctx, tx, tx.WorkspaceID, in.UserID); err != nil {
 			return err
 		}

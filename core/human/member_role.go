@@ -26,7 +26,7 @@ func (h *Human) ChangeRole() core.Op[ChangeRoleInput, Colleague] {
 }
 
 func changeRole(ctx context.Context, call *core.Call, in ChangeRoleInput) (member Colleague, err error) {
-	err = ChangeAsMember(ctx, call, func(tx *core.Tx) error {
+	err = call.Change(ctx, func(tx *core.Tx) error {
 		if member, err = loadColleague(ctx, tx, tx.WorkspaceID, in.UserID); err != nil || member.Role == in.Role {
 			return err
 		}

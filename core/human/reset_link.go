@@ -25,7 +25,7 @@ func (h *Human) CreateResetLink() core.Op[MemberRef, NewLink] {
 }
 
 func (h *Human) createResetLink(ctx context.Context, call *core.Call, in MemberRef) (link NewLink, err error) {
-	err = ChangeAsMember(ctx, call, func(tx *core.Tx) error {
+	err = call.Change(ctx, func(tx *core.Tx) error {
 		member, err := resettable(ctx, tx, call.Person.Role, in.UserID)
 		if err != nil {
 			return err

@@ -10,7 +10,6 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"postmq/core"
-	"postmq/core/human"
 )
 
 // PurgeAfter is how long a deleted workspace can be restored.
@@ -37,7 +36,7 @@ func deleteWorkspace(ctx context.Context, call *core.Call, in DeleteInput) (core
 	if asRead(in.Name) != asRead(call.Workspace.Name) {
 		return core.Workspace{}, core.Malformed("name", "must be %s", core.Quote(call.Workspace.Name))
 	}
-	return call.Workspace, human.ChangeAsMember(ctx, call, func(tx *core.Tx) error {
+	return call.Workspace, call.Change(ctx, func(tx *core.Tx) error {
 		deleted, err := core.Changed(tx.ExecContext(ctx, `
 			UPDATE workspaces SET deleted_at = $2 WHERE workspace_id = $1 AND deleted_at IS NULL`, tx.WorkspaceID, tx.Now))
 		if !deleted {

@@ -99,7 +99,7 @@ func Setup(form ui.Form) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "<p class=\"text-muted -mt-3\">Name your workspace and choose how you sign in. You will be its owner.</p><form method=\"post\" action=\"/setup\" class=\"flex flex-col gap-4\">")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "<p class=\"text-muted -mt-3\">Create the first workspace. You will be its owner.</p><form method=\"post\" action=\"/setup\" class=\"flex flex-col gap-4\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

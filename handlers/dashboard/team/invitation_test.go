@@ -45,7 +45,7 @@ func TestAnInvitationAdmitsOneNewcomer(t *testing.T) {
 func TestSomeoneRegisteredMustUseTheirSignIn(t *testing.T) {
 	t.Parallel()
 	f := newTeam(t)
-	other := f.Server.Workspace()
+	other := f.Workspace()
 	other.SignedIn("known@example.com", core.Owner)
 	token := f.invite(f.admin, "known@example.com", "viewer")
 

@@ -1,6 +1,7 @@
 package team_test
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -86,7 +87,7 @@ func TestTheLastOwnerStays(t *testing.T) {
 		func(self, other *webtest.Visitor) webtest.Page { return self.Post(pathOf(other), "role", "admin") },
 	} {
 		for range 3 {
-			w := f.Server.Workspace()
+			w := f.Workspace()
 			a, b := w.Owner(), w.SignedIn(w.ID.String()+"@example.com", core.Owner)
 			f.StepUp(a)
 			f.StepUp(b)
@@ -121,11 +122,26 @@ func TestRemovalCanRevokeWhatTheMemberIssued(t *testing.T) {
 	f.audited("owner@example.com member.removed admin@example.com", "viewer@example.com member.left viewer@example.com")
 }
 
+func TestACallBegunBeforeARemovalChangesNothing(t *testing.T) {
+	t.Parallel()
+	f := newTeam(t)
+	call, err := f.Core.PersonCall(t.Context(), core.Request{}, f.workspace.ID, core.Person{ID: f.admin.UserID, Role: core.Admin})
+	if err != nil {
+		t.Fatal(err)
+	}
+	f.owner.Post(pathOf(f.admin)+"/remove", "revoke_issued", "true").RedirectsTo("/members")
+	in := core.IssueInput{AccountRef: core.AccountRef{AccountID: f.workspace.Admin.AccountID}, Tier: core.Operational, Scopes: core.Scopes{core.ScopeSend}}
+	_, err = f.Core.IssueCredential().Call(t.Context(), call, in)
+	if refusal, ok := errors.AsType[*core.Error](err); !ok || refusal.Code != core.Forbidden {
+		t.Errorf("issuing a credential gave %v, want it forbidden", err)
+	}
+}
+
 func TestAnotherWorkspacesIDsAreNotFound(t *testing.T) {
 	t.Parallel()
 	f := newTeam(t)
 	f.invite(f.admin, "new@example.com", "viewer")
-	outsider := f.Server.Workspace().SignedIn("outsider@example.com", core.Owner)
+	outsider := f.Workspace().SignedIn("outsider@example.com", core.Owner)
 	outsider.Get("/members").Lacks("viewer@example.com", "new@example.com")
 	outsider.Get(pathOf(f.viewer)).HasStatus(404)
 	for _, path := range []string{pathOf(f.viewer), pathOf(f.viewer) + "/remove", pathOf(f.viewer) + "/reset-link", f.cancelPath("new@example.com"), "/workspace"} {

@@ -50,11 +50,11 @@ func TestAResetLinkIsCheckedAgainWhenUsed(t *testing.T) {
 		"removed":       {func(f *team) { f.owner.Post(pathOf(f.viewer) + "/remove").RedirectsTo("/members") }, 404},
 		"maker demoted": {func(f *team) { f.owner.Post(pathOf(f.admin), "role", "viewer").RedirectsTo("/members") }, 404},
 		"joined another workspace": {func(f *team) {
-			f.Server.Workspace().SignedIn("viewer@example.com", core.Owner)
+			f.Workspace().SignedIn("viewer@example.com", core.Owner)
 			f.owner.Post(pathOf(f.viewer) + "/reset-link").HasStatus(409)
 		}, 409},
 		"belongs to a deleted workspace": {func(f *team) {
-			other := f.Server.Workspace()
+			other := f.Workspace()
 			other.SignedIn("viewer@example.com", core.Owner)
 			f.Exec(`UPDATE workspaces SET deleted_at = $2 WHERE workspace_id = $1`, other.ID, f.Core.Now())
 		}, 409},

@@ -41,13 +41,19 @@ func TestAdminsRenameAndCreateProjects(t *testing.T) {
 func TestSwitchingMovesOneSignIn(t *testing.T) {
 	t.Parallel()
 	f := newTeam(t)
-	other := f.Server.Workspace()
+	other := f.Workspace()
 	elsewhere := other.SignedIn("viewer@example.com", core.Admin)
 	elsewhere.Post("/workspace", "workspace_id", f.workspace.ID.String()).RedirectsTo("/")
 	elsewhere.Post("/settings/name", "name", "Mine").HasStatus(403)
 	f.viewer.Post("/workspace", "workspace_id", other.ID.String()).RedirectsTo("/")
 	f.viewer.Get("/members").Lacks("admin@example.com")
 	elsewhere.Get("/members").Shows("admin@example.com")
+
+	shown := `name="shown_in" value="` + other.ID.String()
+	f.viewer.Get(pathOf(f.viewer)).Shows(shown)
+	f.viewer.Post("/members/leave", "shown_in", other.ID.String()).RedirectsTo("/")
+	f.viewer.Post("/members/leave", "shown_in", other.ID.String()).HasStatus(409)
+	f.hasRole("viewer@example.com", core.Viewer)
 }
 
 func (f *team) deleteWorkspace() {
@@ -120,7 +126,7 @@ func (f *team) rowsOf(id core.ID) (tables []string) {
 func TestPurgeErasesEveryRowOfOneWorkspace(t *testing.T) {
 	t.Parallel()
 	f := newTeam(t)
-	spared := f.Server.Workspace()
+	spared := f.Workspace()
 	for _, w := range []*webtest.Workspace{f.workspace, spared} {
 		alice := w.Issue(w.Account("alice"), core.IssueInput{ProjectID: w.Project("side")}).REST()
 		for range 2 {

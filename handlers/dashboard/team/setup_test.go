@@ -27,7 +27,7 @@ func TestTheSetupLinkMakesTheOwnerOnAnyInstance(t *testing.T) {
 	token, v := setupToken(t, s), s.Peer().Visitor()
 	v.Get("/setup").HasStatus(404)
 	setUp(v, "", "ada@example.com").HasStatus(404)
-	if policy := v.Get("/setup?token="+token).HasStatus(200).Header.Get("Referrer-Policy"); policy != "strict-origin" {
+	if policy := v.Get("/setup?token=" + token).HasStatus(200).Header.Get("Referrer-Policy"); policy != "strict-origin" {
 		t.Errorf("the token would be sent on as a Referer under %q", policy)
 	}
 	v.Post("/setup", "token", token, "name", "Acme", "email", "ada@example.com", "password", "too short").
