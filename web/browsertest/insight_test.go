@@ -45,6 +45,6 @@ func TestOverviewLimitsAndAudit(t *testing.T) {
 	b.Click("Limits").Sees("planner", "70 of 200").Inspect("limits")
 
 	b.Click("Audit log").Fill("Type", "Credential").Fill("Since", "2 days ago").Click("Filter")
-	b.Press("credential.issued").Sees("operational", "Events from").Inspect("audit")
+	b.Press("credential.issued").Sees("administrative", "Events from").Inspect("audit")
 	b.Fill("Actor", "nobody").Click("Filter").Sees("No events match").Inspect("audit-empty")
 }
