@@ -10,12 +10,18 @@ import (
 // words in capitals stand for ids.
 var benchedPages = []string{
 	"/", "/?period=day", "/?period=week",
+	"/messages", "/messages?state=pending", "/messages?state=leased", "/messages?state=acked", "/messages?state=dead",
+	"/messages?state=expired", "/messages?state=cancelled", "/messages?correlation_id=job-5000", "/messages?in_reply_to=MESSAGE",
+	"/messages?sender_id=ACCOUNT", "/messages?recipient_id=ACCOUNT", "/messages?state=pending&recipient_id=ACCOUNT",
+	"/messages?state=dead&recipient_id=ACCOUNT", "/messages/MESSAGE", "/messages/new",
+	"/templates", "/templates/task",
 	"/accounts", "/accounts?status=frozen", "/accounts?search=agent-7", "/accounts/new", "/accounts/ACCOUNT",
 	"/connections", "/connections?status=ended", "/connections?search=laptop+7", "/connections?ai_account_id=ACCOUNT",
 	"/connections/new", "/connections/CREDENTIAL", "/connections/CREDENTIAL/edit", "/connect", "/connect/CREDENTIAL",
 	"/limits",
 	"/audit", "/audit?type=credential", "/audit?type=workspace.created", "/audit?actor=agent-7", "/audit?actor=ACCOUNT",
 	"/audit?since=9d&until=8d", "/audit?type=credential.revoked&actor=agent-7",
+	"/members", "/members/USER", "/settings", "/security",
 }
 
 // BenchmarkPages times each page through HTTP, in a workspace of a million
@@ -35,7 +41,8 @@ func BenchmarkPages(b *testing.B) {
 }
 
 func (c crowd) timePages(b *testing.B) {
-	ids := strings.NewReplacer("ACCOUNT", c.account.String(), "CREDENTIAL", c.credential.String(), "MESSAGE", c.message.String())
+	ids := strings.NewReplacer("ACCOUNT", c.account.String(), "CREDENTIAL", c.credential.String(), "MESSAGE", c.message.String(),
+		"USER", c.owner.UserID.String())
 	for _, address := range benchedPages {
 		// A slash in a benchmark's name would start another level of -bench.
 		b.Run(strings.ReplaceAll("page"+address, "/", ":"), func(b *testing.B) {
