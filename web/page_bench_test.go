@@ -6,22 +6,23 @@ import (
 	"testing"
 )
 
-// benchedPages holds every page of the dashboard, with its main filters. The
-// words in capitals stand for ids.
+// benchedPages holds the dashboard's pages, with their main filters, apart from
+// the forms that a link or an MFA step leads to. Words in capitals stand for ids.
 var benchedPages = []string{
 	"/", "/?period=day", "/?period=week",
 	"/messages", "/messages?state=pending", "/messages?state=leased", "/messages?state=acked", "/messages?state=dead",
 	"/messages?state=expired", "/messages?state=cancelled", "/messages?correlation_id=job-5000", "/messages?in_reply_to=MESSAGE",
 	"/messages?sender_id=ACCOUNT", "/messages?recipient_id=ACCOUNT", "/messages?state=pending&recipient_id=ACCOUNT",
 	"/messages?state=dead&recipient_id=ACCOUNT", "/messages/MESSAGE", "/messages/new",
-	"/templates", "/templates/task",
+	"/templates", "/templates/task", "/templates/-/publish",
 	"/accounts", "/accounts?status=frozen", "/accounts?search=agent-7", "/accounts/new", "/accounts/ACCOUNT",
 	"/connections", "/connections?status=ended", "/connections?search=laptop+7", "/connections?ai_account_id=ACCOUNT",
 	"/connections/new", "/connections/CREDENTIAL", "/connections/CREDENTIAL/edit", "/connect", "/connect/CREDENTIAL",
 	"/limits",
 	"/audit", "/audit?type=credential", "/audit?type=workspace.created", "/audit?actor=agent-7", "/audit?actor=ACCOUNT",
 	"/audit?since=9d&until=8d", "/audit?type=credential.revoked&actor=agent-7",
-	"/members", "/members/USER", "/settings", "/security",
+	"/members", "/members/USER", "/settings", "/settings/delete",
+	"/security", "/security/mfa", "/security/password", "/security/email", "/step-up", "/login",
 }
 
 // BenchmarkPages times each page through HTTP, in a workspace of a million
@@ -46,8 +47,12 @@ func (c crowd) timePages(b *testing.B) {
 	for _, address := range benchedPages {
 		// A slash in a benchmark's name would start another level of -bench.
 		b.Run(strings.ReplaceAll("page"+address, "/", ":"), func(b *testing.B) {
+			visitor := c.owner
+			if address == "/login" {
+				visitor = c.Visitor()
+			}
 			get := func() {
-				if page := c.owner.Get(ids.Replace(address)); page.Status != http.StatusOK {
+				if page := visitor.Get(ids.Replace(address)); page.Status != http.StatusOK {
 					b.Fatalf("%s answered %d", address, page.Status)
 				}
 			}

@@ -28,6 +28,7 @@ func loadCrowd(b *testing.B, inboxes int) crowd {
 	s := webtest.Start(b, webtest.Options{})
 	w := s.Workspace()
 	c := crowd{Server: s, owner: w.Owner()}
+	s.StepUp(c.owner)
 	now := s.Core.Now()
 
 	// An id of the given kind, made n seconds into the 12 days that end now.
