@@ -100,14 +100,14 @@ func byInbox(ctx context.Context, tx *sqlx.Tx, s search, budget int) (stretch, e
 	}
 	err := tx.SelectContext(ctx, &rows, `
 		WITH heads AS (
-			SELECT inbox.id, head.message_id, row_number() OVER (ORDER BY head.message_id DESC) AS place
-			FROM (SELECT ai_account_id FROM ai_accounts WHERE workspace_id = $1 UNION ALL SELECT user_id FROM users) inbox (id)
+			SELECT inbox.ai_account_id AS id, head.message_id, row_number() OVER (ORDER BY head.message_id DESC) AS place
+			FROM ai_accounts inbox
 			CROSS JOIN LATERAL (
 				SELECT message_id FROM queue
-				WHERE recipient_id = inbox.id AND workspace_id = $1 AND message_id < $2
+				WHERE recipient_id = inbox.ai_account_id AND message_id < $2
 				ORDER BY message_id DESC
 				LIMIT 1) head
-			WHERE $3::uuid IS NULL OR inbox.id = $3
+			WHERE inbox.workspace_id = $1 AND ($3::uuid IS NULL OR inbox.ai_account_id = $3)
 			ORDER BY place
 			LIMIT $4::bigint
 		), share AS (
@@ -117,7 +117,7 @@ func byInbox(ctx context.Context, tx *sqlx.Tx, s search, budget int) (stretch, e
 		FROM share, heads, LATERAL (
 			SELECT message_id, row_number() OVER (ORDER BY message_id DESC ROWS UNBOUNDED PRECEDING) AS place
 			FROM queue
-			WHERE recipient_id = heads.id AND workspace_id = $1 AND message_id < $2
+			WHERE recipient_id = heads.id AND message_id < $2
 			ORDER BY message_id DESC
 			LIMIT share.size) mail`, s.call.Workspace.ID, s.Before(), s.RecipientID, s.Fetch(), budget)
 	if err != nil {

@@ -41,10 +41,10 @@ func (a Action) label(object string) string { return ui.Sentence(a.Verb) + " " +
 // MessagePath is the address of a message's page.
 func MessagePath(id core.ID) string { return "/messages/" + id.String() }
 
-// Title is what a message is called: its subject, or else its template.
+// Title is what a message is called: its subject, if it has one.
 func Title(m queue.Summary) string {
 	if m.Subject != "" {
 		return string(m.Subject)
 	}
-	return m.Template + " message"
+	return "No subject"
 }
