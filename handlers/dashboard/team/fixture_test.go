@@ -7,8 +7,10 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"postmq/core"
+	"postmq/core/queue"
 	"postmq/web/webtest"
 )
 
@@ -27,7 +29,7 @@ type team struct {
 
 func newTeam(t *testing.T) *team {
 	t.Helper()
-	s := webtest.Start(t, webtest.Options{TrustLoopback: true})
+	s := webtest.Start(t, webtest.Options{TrustLoopback: true, Queue: queue.Config{KeepAlive: 50 * time.Millisecond}})
 	w := s.Workspace()
 	return &team{s, t, w, w.Owner(), w.SignedIn("admin@example.com", core.Admin), w.SignedIn("viewer@example.com", core.Viewer)}
 }

@@ -86,9 +86,7 @@ func TestDeletionStopsAWorkspaceUntilItIsRestored(t *testing.T) {
 	f.admin.Post("/workspace", "workspace_id", f.workspace.ID.String()).HasStatus(404)
 	f.Clock.Advance(time.Second)
 	there.Call("whoami", nil).Refused(core.Unauthenticated)
-	for open := true; open; {
-		_, open = stream.Next()
-	}
+	stream.Expect("closed")
 
 	f.Clock.Advance(workspace.PurgeAfter - time.Minute)
 	f.purge()
