@@ -5,10 +5,14 @@ import (
 	"time"
 
 	"postmq/core"
+	"postmq/core/human/entra"
 )
 
 // Human is one instance's view of the people who use it.
 type Human struct {
+	// Entra is nil unless the server signs people in through Microsoft Entra ID.
+	Entra *entra.Client
+
 	core *core.Core
 	cost PasswordCost
 	// hashing holds a place for each hash in progress, since each takes tens of megabytes.
@@ -22,6 +26,8 @@ type Human struct {
 type Config struct {
 	// PasswordCost is the work that a new password hash takes. Zero is the default.
 	PasswordCost PasswordCost
+	// Entra is off if it names no tenant.
+	Entra entra.Config
 }
 
 // New returns the feature.
@@ -29,13 +35,17 @@ func New(c *core.Core, cfg Config) *Human {
 	if cfg.PasswordCost == (PasswordCost{}) {
 		cfg.PasswordCost = defaultCost
 	}
-	return &Human{
+	h := &Human{
 		core:        c,
 		cost:        cfg.PasswordCost,
 		hashing:     make(chan struct{}, min(runtime.GOMAXPROCS(0), 4)),
 		addresses:   newAddressLimit(),
 		linkGuesses: core.NewFailureLimit(10, time.Minute, time.Minute),
 	}
+	if len(cfg.Entra.Tenants) > 0 {
+		h.Entra = entra.New(cfg.Entra, c.Now)
+	}
+	return h
 }
 
 // Operations lists the feature's operations, for the catalogue.
@@ -45,7 +55,11 @@ func (h *Human) Operations() []core.Operation {
 
 // signInOperations lists the operations on a person's own sign-in.
 func (h *Human) signInOperations() []core.Operation {
-	return []core.Operation{h.SignOut(), h.SignOutElsewhere()}
+	return []core.Operation{
+		h.GetSecurity(), h.SignOut(), h.SignOutElsewhere(), h.StepUp(), h.ChangePassword(), h.ChangeEmail(),
+		h.OfferMFA(), h.EnableMFA(), h.DisableMFA(), h.NewRecoveryCodes(),
+		h.StepUpWithEntra(), h.LinkEntra(), h.UnlinkEntra(),
+	}
 }
 
 // Loops lists the feature's background jobs.

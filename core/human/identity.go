@@ -6,6 +6,7 @@ import (
 	"github.com/jmoiron/sqlx"
 
 	"postmq/core"
+	"postmq/core/human/entra"
 )
 
 // identity is a person's row: all that they can prove themselves with.
@@ -16,16 +17,19 @@ type identity struct {
 	MFAEnrolled bool         `db:"mfa_enrolled"`
 	TOTPSecret  []byte       `db:"totp_secret"`
 	TOTPStep    int64        `db:"totp_step"`
-	EntraTenant string       `db:"entra_tenant"`
-	EntraObject string       `db:"entra_object"`
-	EntraName   string       `db:"entra_name"`
+	EntraTenant entra.GUID   `db:"entra_tenant"`
+	EntraObject entra.GUID   `db:"entra_object"`
+}
+
+func (who identity) actor() core.Actor {
+	return core.Actor{Kind: core.ActorPerson, ID: who.ID, Name: who.Email}
 }
 
 func findIdentity(ctx context.Context, q sqlx.QueryerContext, condition string, args ...any) (who identity, err error) {
 	err = sqlx.GetContext(ctx, q, &who, `
 		SELECT user_id, email, coalesce(password_hash, '') AS password_hash,
 		       mfa_enrolled_at IS NOT NULL AS mfa_enrolled, totp_secret, totp_step,
-		       coalesce(entra_tenant, '') AS entra_tenant, coalesce(entra_object, '') AS entra_object, entra_name
+		       coalesce(entra_tenant, '') AS entra_tenant, coalesce(entra_object, '') AS entra_object
 		FROM users
 		WHERE `+condition, args...)
 	return who, err
@@ -43,7 +47,7 @@ func (h *Human) transactAsPerson(ctx context.Context, request core.Request, user
 		if err != nil {
 			return err
 		}
-		tx.Actor = core.Actor{Kind: core.ActorPerson, ID: who.ID, Name: who.Email}
+		tx.Actor = who.actor()
 		return fn(tx, who)
 	})
 }

@@ -16,6 +16,8 @@ import (
 	"postmq/core/catalog"
 	"postmq/core/coretest"
 	"postmq/core/human"
+	"postmq/core/human/entra"
+	"postmq/core/human/entra/entratest"
 	"postmq/core/queue"
 	"postmq/web"
 )
@@ -33,6 +35,8 @@ type Options struct {
 	DatabaseURL    string
 	AuditRetention time.Duration
 	Queue          queue.Config
+	// EntraTenants, if there are any, may sign in through Server.Microsoft.
+	EntraTenants []entra.GUID
 }
 
 // Server is one running instance. It stops when the test ends.
@@ -40,6 +44,8 @@ type Server struct {
 	Endpoint
 	*catalog.Catalog
 	Clock *coretest.Clock
+	// Microsoft is a local provider, or nil without Options.EntraTenants.
+	Microsoft *entratest.Provider
 	// Stop stops the instance gracefully. It may be called again.
 	Stop func()
 
@@ -82,8 +88,13 @@ func start(t testing.TB, options Options, key core.SecretKey, clock *coretest.Cl
 		Queue: options.Queue,
 		Human: human.Config{PasswordCost: human.PasswordCost{MemoryKiB: 8, Passes: 1, Lanes: 1}},
 	}
+	cfg.Core.Now = time.Now
 	if clock != nil {
 		cfg.Core.Now = clock.Now
+	}
+	if options.EntraTenants != nil {
+		s.Microsoft = entratest.Start(t, cfg.Core.Now)
+		cfg.Human.Entra = s.Microsoft.Config(options.EntraTenants...)
 	}
 	s.Catalog, err = catalog.Open(t.Context(), cfg)
 	check(t, err)

@@ -17,7 +17,11 @@ func loginPage(r *page.Request) error {
 }
 
 func showLogin(r *page.Request, form ui.Form) error {
-	return r.RenderBare("Sign in", view.Login(form))
+	withEntra := r.Site.Human.Entra != nil
+	if withEntra {
+		r.LetFormsLeave()
+	}
+	return r.RenderBare("Sign in", view.Login(form, withEntra))
 }
 
 func browserOf(r *page.Request) human.Browser {
