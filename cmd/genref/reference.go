@@ -17,6 +17,7 @@ A running server describes the same operations at ` + "`/openapi.json`" + `.
 
 - Over REST, a field goes in the path or a header where its row says so. The rest go in the query string of a GET, and
   otherwise in a JSON body. Over [MCP](mcp.md), all are arguments of the tool with the operation's name.
+- A route that says so also takes a person's [dashboard cookie](sign-in.md#rest-with-the-cookie) in place of a credential.
 - An optional field may be left out or null. An unknown field is refused. Enum values are accepted in any case.
 - Ids are ULIDs. Times are accepted as RFC 3339, and returned in UTC with milliseconds.
 - To page through a list, pass its ` + "`next_cursor` as `cursor`" + ` until it is null.

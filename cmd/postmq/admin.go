@@ -20,6 +20,7 @@ type adminCommand struct {
 	Unfreeze         unfreezeCommand         `cmd:"" help:"Let a frozen workspace work again."`
 	RestoreWorkspace restoreWorkspaceCommand `cmd:"" help:"Bring back a workspace that was deleted in the last 7 days."`
 	ResetPassword    resetPasswordCommand    `cmd:"" help:"Set a person's password and end their sign-ins."`
+	ResetMFA         resetMFACommand         `cmd:"" name:"reset-mfa" help:"Turn a person's multi-factor authentication off and end their sign-ins."`
 }
 
 // AfterApply is called by kong once the flags are set.

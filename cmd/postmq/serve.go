@@ -15,6 +15,7 @@ import (
 
 	"postmq/core"
 	"postmq/core/catalog"
+	"postmq/core/human"
 	"postmq/core/postgres"
 	"postmq/core/queue"
 	"postmq/web"
@@ -33,11 +34,14 @@ type serveCommand struct {
 	TLSKey         string        `and:"tls" type:"path" placeholder:"FILE" help:"The certificate's PEM private key."`
 	Retention      span          `default:"30d" help:"How long acked and cancelled messages are kept."`
 	AuditRetention spanOrForever `default:"forever" help:"How long audit events are kept."`
+	Entra          entraFlags    `embed:""`
 	Log            logFlags      `embed:""`
 }
 
 // AfterApply is called by kong once the flags are set.
-func (s *serveCommand) AfterApply() error { return s.Database.resolve() }
+func (s *serveCommand) AfterApply() error {
+	return errors.Join(s.Database.resolve(), s.Entra.resolve())
+}
 
 func (s *serveCommand) Run(ctx context.Context) error {
 	if os.Getenv("GOGC") == "" {
@@ -66,6 +70,7 @@ func (s *serveCommand) Run(ctx context.Context) error {
 	cfg := catalog.Config{
 		Core:  core.Config{Log: log, MCPURL: public.JoinPath("mcp").String(), AuditRetention: time.Duration(s.AuditRetention)},
 		Queue: queue.Config{Retention: time.Duration(s.Retention)},
+		Human: human.Config{Entra: s.Entra.config()},
 	}
 	err = s.Database.use(ctx, postgres.Start, cfg, func(cat *catalog.Catalog) error {
 		return s.serve(ctx, cat, listener, public, secure)

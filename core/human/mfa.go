@@ -118,11 +118,10 @@ func (h *Human) DisableMFA() core.Op[core.None, core.None] {
 
 // ResetMFA is the operator's remedy for someone who has lost their authenticator and their codes.
 func (h *Human) ResetMFA(ctx context.Context, email Email) error {
-	request := core.Request{RequestID: core.NewID(h.core.Now()), Via: core.ViaCommand}
-	return h.core.TransactAs(ctx, request, core.ID{}, new(core.Principal).Actor(), func(tx *core.Tx) error {
+	return h.core.OperatorTransact(ctx, core.ID{}, func(tx *core.Tx) error {
 		who, err := findIdentity(ctx, tx, `email = $1 FOR NO KEY UPDATE`, email)
 		if errors.Is(err, sql.ErrNoRows) {
-			return core.NotFound.Errorf("Nobody signs in as %s.", core.Quote(string(email)))
+			return core.NotFound.Errorf("Nobody signs in as %s. Check the email.", core.Quote(string(email)))
 		}
 		if err != nil {
 			return err

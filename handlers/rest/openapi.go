@@ -10,7 +10,11 @@ import (
 
 	"postmq/core"
 	"postmq/core/catalog"
+	"postmq/handlers/wire"
 )
+
+const cookieTerms = "A dashboard sign-in, in the person's current workspace. Such a call is not metered, " +
+	"and is refused if it changes something and comes from another site. With an Authorization header, the cookie is ignored."
 
 // OpenAPI returns the OpenAPI 3.1 document of the operations that have a route.
 func OpenAPI(operations []core.Operation, serverURL string) ([]byte, error) {
@@ -21,9 +25,12 @@ func OpenAPI(operations []core.Operation, serverURL string) ([]byte, error) {
 		Servers: []server{{serverURL}},
 		Paths:   map[string]map[string]operation{},
 		Components: components{
-			Schemas:         results.Schemas,
-			Headers:         describeHeaders(),
-			SecuritySchemes: map[string]securityScheme{"bearer": {Type: "http", Scheme: "bearer"}},
+			Schemas: results.Schemas,
+			Headers: describeHeaders(),
+			SecuritySchemes: map[string]securityScheme{
+				"bearer": {Type: "http", Scheme: "bearer"},
+				"cookie": {Type: "apiKey", In: "cookie", Name: wire.SessionCookieName(strings.HasPrefix(serverURL, "https:")), Description: cookieTerms},
+			},
 		},
 	}
 	for _, op := range operations {
@@ -45,8 +52,13 @@ func describeOperation(d core.Description, results *catalog.Components) operatio
 		Summary:     d.Summary,
 		Description: describeAccess(d),
 		Tags:        []string{strings.Split(d.Path(), "/")[2]},
-		Security:    []map[string][]string{{"bearer": {}}},
 		Responses:   describeResponses(d, results),
+	}
+	if d.Access.AdmitsCredentials() {
+		op.Security = append(op.Security, map[string][]string{"bearer": {}})
+	}
+	if d.TakesCookie() {
+		op.Security = append(op.Security, map[string][]string{"cookie": {}})
 	}
 	var inBody []core.Field
 	for _, field := range core.FieldsOf(d.In) {
@@ -75,7 +87,7 @@ func describeOperation(d core.Description, results *catalog.Components) operatio
 func describeAccess(d core.Description) string {
 	a, text := d.Access, "Needs a credential"
 	if !a.AdmitsCredentials() {
-		return "Only for a person who is signed in to the dashboard."
+		return "Only for a person who is signed in to the dashboard as " + orAbove(a.Role) + "."
 	}
 	if a.Tier == core.Administrative {
 		text = "Needs an administrative credential"
@@ -89,7 +101,15 @@ func describeAccess(d core.Description) string {
 	if a.WholeWorkspace {
 		text += ", not bound to a project"
 	}
-	return text + ". Charged to the `" + d.Bucket.String() + "` bucket."
+	text += ". Charged to the `" + d.Bucket.String() + "` bucket."
+	if d.TakesCookie() {
+		text += " Also takes the dashboard's cookie, unmetered, from " + orAbove(a.Role) + "."
+	}
+	return text
+}
+
+func orAbove(role core.Role) string {
+	return map[core.Role]string{core.Viewer: "any member", core.Admin: "an admin or an owner", core.Owner: "an owner"}[role]
 }
 
 func describeResponses(d core.Description, results *catalog.Components) map[int]response {

@@ -25,8 +25,11 @@ type (
 		SecuritySchemes map[string]securityScheme     `json:"securitySchemes"`
 	}
 	securityScheme struct {
-		Type   string `json:"type"`
-		Scheme string `json:"scheme"`
+		Type        string `json:"type"`
+		Scheme      string `json:"scheme,omitzero"`
+		In          string `json:"in,omitzero"`
+		Name        string `json:"name,omitzero"`
+		Description string `json:"description,omitzero"`
 	}
 	operation struct {
 		OperationID string                `json:"operationId"`

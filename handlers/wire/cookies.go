@@ -22,11 +22,14 @@ func NewCookie(key core.SecretKey, public *url.URL, name string, lifetime time.D
 	// Lax, because a strict cookie is not sent on the way back from an identity provider.
 	store.Options = &sessions.Options{Path: "/", HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: public.Scheme == "https"}
 	store.MaxAge(int(lifetime.Seconds()))
-	name = "postmq_" + name
-	if store.Options.Secure {
-		name = "__Host-" + name // No sibling domain can then plant one.
+	return Cookie{cookieName(name, store.Options.Secure), store}
+}
+
+func cookieName(name string, secure bool) string {
+	if secure {
+		return "__Host-postmq_" + name // No sibling domain can then plant one.
 	}
-	return Cookie{name, store}
+	return "postmq_" + name
 }
 
 const cookieValue = "v"

@@ -17,12 +17,17 @@ type People struct {
 	crossSite *http.CrossOriginProtection
 }
 
+const sessionCookie = "session"
+
+// SessionCookieName returns the sign-in cookie's name, which differs behind TLS.
+func SessionCookieName(secure bool) string { return cookieName(sessionCookie, secure) }
+
 // NewPeople returns the one reader of the sign-in cookie, for pages and for REST.
 func NewPeople(h *human.Human, key core.SecretKey, public *url.URL) (*People, error) {
 	crossSite := http.NewCrossOriginProtection()
 	// Behind a proxy that rewrites Host, our own pages would look foreign.
 	err := crossSite.AddTrustedOrigin(public.Scheme + "://" + public.Host)
-	return &People{Session: NewCookie(key, public, "session", human.SessionLifetime), human: h, crossSite: crossSite}, err
+	return &People{Session: NewCookie(key, public, sessionCookie, human.SessionLifetime), human: h, crossSite: crossSite}, err
 }
 
 var errCrossSite = core.Forbidden.Errorf("This request came from another site, so it was refused. Open the dashboard and do it there.")

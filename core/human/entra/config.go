@@ -2,15 +2,11 @@ package entra
 
 import (
 	"errors"
-	"fmt"
 	"net/netip"
 	"net/url"
 	"regexp"
 	"strings"
 )
-
-// DefaultAuthority is Microsoft's global cloud.
-const DefaultAuthority = "https://login.microsoftonline.com"
 
 // Config describes an app registration.
 type Config struct {
@@ -48,5 +44,5 @@ func (a *Authority) UnmarshalText(text []byte) error {
 			return nil
 		}
 	}
-	return fmt.Errorf("must be an https URL with no path, such as %s", DefaultAuthority)
+	return errors.New("must be an https URL with no path, such as https://login.microsoftonline.us")
 }
