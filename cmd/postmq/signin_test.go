@@ -45,6 +45,6 @@ func TestEntraSettingsAndResetMFA(t *testing.T) {
 	v.Post("/login", "email", webtest.OwnerEmail, "password", webtest.OwnerPassword).RedirectsTo("/login/code")
 	env.run(t, "admin", "reset-mfa", "--email", " Owner@Example.com")
 	v.Post("/login", "email", webtest.OwnerEmail, "password", webtest.OwnerPassword).RedirectsTo("/")
-	v.Do(webtest.Request{Method: "GET", Path: "/v1/audit-log?type=mfa.reset"}).Has("events.0.actor.kind", "operator")
+	v.Do(webtest.Request{Method: "GET", Path: "/v1/audit-log?type=person.mfa_reset"}).Has("events.0.actor.kind", "operator")
 	server.stop()
 }

@@ -12,7 +12,8 @@ import (
 )
 
 var (
-	errNotLinked = core.Forbidden.Errorf("That Microsoft account is not linked to anyone here. " +
+	// ErrNotLinked refuses a Microsoft account that is nobody's.
+	ErrNotLinked = core.Forbidden.Errorf("That Microsoft account is not linked to anyone here. " +
 		"Sign in with your password and link it under Security, or open your invitation.")
 	errLinkedElsewhere = core.ResourceConflict.Errorf("That Microsoft account is already linked to someone here.")
 )
@@ -22,13 +23,30 @@ func (h *Human) SignInWithEntra(ctx context.Context, from Browser, vouched entra
 	err = h.core.TransactAs(ctx, from.Request, core.ID{}, core.Actor{}, func(tx *core.Tx) error {
 		who, err := findIdentity(ctx, tx, `entra_tenant = $1 AND entra_object = $2 FOR NO KEY UPDATE`, vouched.Tenant, vouched.Object)
 		if errors.Is(err, sql.ErrNoRows) {
-			return errNotLinked
+			return ErrNotLinked
 		}
 		if err != nil {
 			return err
 		}
 		tx.Actor = who.actor()
 		admission, err = h.admit(ctx, tx, who, NewSession{Method: ByEntra, UserAgent: from.UserAgent})
+		return err
+	})
+	return admission, err
+}
+
+// JoinWithEntra accepts an invitation for a newcomer whose only way in is a
+// Microsoft account. Their email is the invitation's, whatever Microsoft says.
+func (h *Human) JoinWithEntra(ctx context.Context, from Browser, token string, vouched entra.Identity) (admission Admission, err error) {
+	link, err := h.OpenLink(ctx, from.Request, Invitation, token)
+	if err != nil {
+		return admission, err
+	}
+	err = h.register(ctx, from.Request, link, token, "", func(tx *core.Tx, userID core.ID) (err error) {
+		if err := linkEntra(ctx, tx, userID, vouched); err != nil {
+			return err
+		}
+		admission, err = h.admit(ctx, tx, identity{ID: userID}, NewSession{WorkspaceID: link.WorkspaceID, Method: ByEntra, UserAgent: from.UserAgent})
 		return err
 	})
 	return admission, err
@@ -87,7 +105,7 @@ func linkEntra(ctx context.Context, tx *core.Tx, userID core.ID, vouched entra.I
 	if err != nil {
 		return err
 	}
-	return auditPerson(ctx, tx, userID, "entra.linked", core.Facts{"tenant": string(vouched.Tenant), "object": string(vouched.Object)})
+	return auditPerson(ctx, tx, userID, "person.entra_linked", core.Facts{"tenant": string(vouched.Tenant), "object": string(vouched.Object)})
 }
 
 // UnlinkEntra declares unlink_entra.
@@ -109,7 +127,7 @@ func (h *Human) UnlinkEntra() core.Op[core.None, core.None] {
 				if err != nil {
 					return err
 				}
-				return auditPerson(ctx, tx, who.ID, "entra.unlinked", core.Facts{"tenant": string(who.EntraTenant), "object": string(who.EntraObject)})
+				return auditPerson(ctx, tx, who.ID, "person.entra_unlinked", core.Facts{"tenant": string(who.EntraTenant), "object": string(who.EntraObject)})
 			})
 		},
 	}

@@ -88,10 +88,19 @@ func (h *Human) JoinAsNewcomer(ctx context.Context, request core.Request, in New
 	if err != nil {
 		return "", err
 	}
+	err = h.register(ctx, request, link, in.Token, password, func(tx *core.Tx, userID core.ID) (err error) {
+		session, err = h.StartSession(ctx, tx, NewSession{UserID: userID, WorkspaceID: link.WorkspaceID, Method: ByPassword, UserAgent: in.UserAgent})
+		return err
+	})
+	return session, err
+}
+
+// register makes the person that an invitation names, with a password unless it is "", and accepts it for them.
+func (h *Human) register(ctx context.Context, request core.Request, link Link, token string, password PasswordHash, then func(*core.Tx, core.ID) error) error {
 	actor := core.Actor{Kind: core.ActorPerson, ID: core.NewID(h.core.Now()), Name: string(link.Email)}
-	err = h.core.TransactAs(ctx, request, link.WorkspaceID, actor, func(tx *core.Tx) error {
+	return h.core.TransactAs(ctx, request, link.WorkspaceID, actor, func(tx *core.Tx) error {
 		registered, err := core.Changed(tx.ExecContext(ctx, `
-			INSERT INTO users (user_id, email, password_hash, created_at) VALUES ($1, $2, $3, $4)
+			INSERT INTO users (user_id, email, password_hash, created_at) VALUES ($1, $2, nullif($3, ''), $4)
 			ON CONFLICT (email) DO NOTHING`, actor.ID, link.Email, password, tx.Now))
 		if err != nil {
 			return err
@@ -102,13 +111,11 @@ func (h *Human) JoinAsNewcomer(ctx context.Context, request core.Request, in New
 			return core.ResourceConflict.Errorf("This email already has a sign-in, so use that to accept. " +
 				"If you did not make it, do not take it over: ask to be invited at another address.")
 		}
-		if err := h.acceptInvitation(ctx, tx, in.Token, actor.ID); err != nil {
+		if err := h.acceptInvitation(ctx, tx, token, actor.ID); err != nil {
 			return err
 		}
-		session, err = h.StartSession(ctx, tx, NewSession{UserID: actor.ID, WorkspaceID: link.WorkspaceID, Method: ByPassword, UserAgent: in.UserAgent})
-		return err
+		return then(tx, actor.ID)
 	})
-	return session, err
 }
 
 // acceptInvitation uses an invitation up for a person who has proved who they

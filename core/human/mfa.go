@@ -80,7 +80,7 @@ func (h *Human) enableMFA(ctx context.Context, call *core.Call, in EnableMFAInpu
 		if err := endSignInsBut(ctx, tx, who.ID, core.ID{}); err != nil {
 			return err
 		}
-		return auditPerson(ctx, tx, who.ID, "mfa.enabled", nil)
+		return auditPerson(ctx, tx, who.ID, "person.mfa_enabled", nil)
 	})
 	return codes, err
 }
@@ -97,7 +97,7 @@ func (h *Human) NewRecoveryCodes() core.Op[core.None, RecoveryCodes] {
 				if codes, err = h.replaceRecoveryCodes(ctx, tx, who.ID); err != nil {
 					return err
 				}
-				return auditPerson(ctx, tx, who.ID, "mfa.recovery_codes_replaced", nil)
+				return auditPerson(ctx, tx, who.ID, "person.recovery_codes_replaced", nil)
 			})
 			return codes, err
 		},
@@ -110,7 +110,7 @@ func (h *Human) DisableMFA() core.Op[core.None, core.None] {
 		Spec: core.Spec{Name: "disable_mfa", Summary: "Turn your MFA off.", Access: ownSignInSteppedUp},
 		Run: func(ctx context.Context, call *core.Call, _ core.None) (core.None, error) {
 			return core.None{}, changeOwnSignIn(ctx, call, func(tx *core.Tx, who identity) error {
-				return removeMFA(ctx, tx, who, call.Person.SessionID, "mfa.disabled")
+				return removeMFA(ctx, tx, who, call.Person.SessionID, "person.mfa_disabled")
 			})
 		},
 	}
@@ -126,7 +126,7 @@ func (h *Human) ResetMFA(ctx context.Context, email Email) error {
 		if err != nil {
 			return err
 		}
-		return removeMFA(ctx, tx, who, core.ID{}, "mfa.reset")
+		return removeMFA(ctx, tx, who, core.ID{}, "person.mfa_reset")
 	})
 }
 

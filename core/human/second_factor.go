@@ -101,7 +101,7 @@ func (h *Human) spendRecoveryCode(ctx context.Context, tx *core.Tx, userID core.
 	if !spent {
 		return cmp.Or[error](err, errWrongCode)
 	}
-	return auditPerson(ctx, tx, userID, "mfa.recovery_code_used", nil)
+	return auditPerson(ctx, tx, userID, "person.recovery_code_used", nil)
 }
 
 // RecoveryCodes is the only sight of a person's recovery codes.

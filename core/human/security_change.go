@@ -30,13 +30,17 @@ func (h *Human) changePassword(ctx context.Context, call *core.Call, in ChangePa
 		return none, err
 	}
 	return none, changeOwnSignIn(ctx, call, func(tx *core.Tx, who identity) error {
-		if _, err := tx.ExecContext(ctx, `UPDATE users SET password_hash = $2 WHERE user_id = $1`, who.ID, hash); err != nil {
+		// A reset link that is still out would undo the change.
+		_, err := tx.ExecContext(ctx, `
+			WITH links AS (DELETE FROM member_links WHERE user_id = $1)
+			UPDATE users SET password_hash = $2 WHERE user_id = $1`, who.ID, hash)
+		if err != nil {
 			return err
 		}
 		if err := endSignInsBut(ctx, tx, who.ID, call.Person.SessionID); err != nil {
 			return err
 		}
-		return auditPerson(ctx, tx, who.ID, "password.changed", nil)
+		return auditPerson(ctx, tx, who.ID, "person.password_changed", nil)
 	})
 }
 
@@ -71,7 +75,7 @@ func (h *Human) changeEmail(ctx context.Context, call *core.Call, in ChangeEmail
 			if !changed {
 				return err
 			}
-			return auditPerson(ctx, tx, who.ID, "email.changed", core.Facts{"from": who.Email, "to": string(email)})
+			return auditPerson(ctx, tx, who.ID, "person.email_changed", core.Facts{"from": who.Email, "to": string(email)})
 		})
 	})
 }

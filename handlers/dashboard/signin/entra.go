@@ -27,6 +27,7 @@ const (
 	toSignIn purpose = iota
 	toStepUp
 	toLink
+	toJoin
 )
 
 // errand is a visit to Microsoft. It travels in an encrypted cookie, which ties
@@ -89,7 +90,9 @@ func (p pages) complete(r *page.Request, e errand, vouched entra.Identity) error
 		if err != nil {
 			return err
 		}
-		return p.admit(r, admission, e.Next)
+		return p.admit(r, admission, e.Next, "")
+	case e.Purpose == toJoin:
+		return p.join(r, vouched)
 	case r.Call == nil || r.Call.Person.SessionID != e.SessionID:
 		return entra.ErrWrongState
 	case e.Purpose == toLink:
@@ -123,6 +126,7 @@ func explain(r *page.Request, e errand, err error) error {
 	again := map[purpose]string{
 		toSignIn: page.WithNext("/login", e.Next),
 		toStepUp: page.WithNext("/step-up", e.Next),
+		toJoin:   "/invite",
 		toLink:   "/security/entra/link",
 	}[e.Purpose]
 	r.Status = refusal.Code.Status

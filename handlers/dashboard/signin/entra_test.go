@@ -62,7 +62,7 @@ func TestEntraSignsInByTenantAndObjectAlone(t *testing.T) {
 	f.visit(v, entratest.User{Tenant: employee.Tenant, Object: employee.Object}, "/login/entra", "next", "/security").
 		RedirectsTo("/security").Follow().Shows("<td>Microsoft</td>")
 	f.visit(v, employee, "/login/entra", "next", "//example.com").RedirectsTo("/")
-	f.audited(f.workspace, "entra.linked", "person.signed_in", "person.signed_in", "person.signed_out")
+	f.audited(f.workspace, "person.entra_linked", "person.signed_in", "person.signed_in", "person.signed_out")
 }
 
 func TestFaultyTokensAreRefused(t *testing.T) {
@@ -164,5 +164,5 @@ func TestLinkingAndUnlinkingLeaveAWayIn(t *testing.T) {
 	v.Post("/security/entra/unlink").Follow().Shows("is unlinked", "Link account")
 	f.isSignedIn(elsewhere, false)
 	f.visit(elsewhere, employee, "/login/entra").HasStatus(403)
-	f.audited(f.workspace, "entra.linked", "person.stepped_up", "password.changed", "person.signed_in", "entra.unlinked")
+	f.audited(f.workspace, "person.entra_linked", "person.stepped_up", "person.password_changed", "person.signed_in", "person.entra_unlinked")
 }

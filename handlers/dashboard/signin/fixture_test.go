@@ -51,7 +51,7 @@ func (f fixture) audited(w *webtest.Workspace, want ...string) {
 	f.t.Helper()
 	got := f.text(`
 		SELECT string_agg(type, ' ' ORDER BY event_id) FROM audit_events
-		WHERE workspace_id = $1 AND type ~ '^(person|mfa|password|email|entra)\.'`, w.ID)
+		WHERE workspace_id = $1 AND type LIKE 'person.%'`, w.ID)
 	if got != strings.Join(want, " ") {
 		f.t.Errorf("audited %q, want %q", got, want)
 	}

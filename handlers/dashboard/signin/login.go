@@ -33,11 +33,11 @@ func (p pages) login(r *page.Request) error {
 	if err != nil {
 		return r.Retry(err, func(form ui.Form) error { return showLogin(r, form) })
 	}
-	return p.admit(r, admission, r.Next())
+	return p.admit(r, admission, r.Next(), "")
 }
 
 // admit gives the browser its token in place of any that it had, and leads on.
-func (p pages) admit(r *page.Request, admission human.Admission, next string) error {
+func (p pages) admit(r *page.Request, admission human.Admission, next, notice string) error {
 	if err := endSignIn(r); err != nil {
 		return err
 	}
@@ -48,7 +48,7 @@ func (p pages) admit(r *page.Request, admission human.Admission, next string) er
 	if err := cookie.Set(r.W, r.Request, string(admission.Token)); err != nil {
 		return err
 	}
-	return r.Redirect(next, "")
+	return r.Redirect(next, notice)
 }
 
 func (p pages) codePage(r *page.Request) error {
@@ -73,7 +73,7 @@ func (p pages) code(r *page.Request) error {
 	if err := p.awaitingCode.Set(r.W, r.Request, ""); err != nil {
 		return err
 	}
-	return p.admit(r, human.Admission{Token: token}, r.Next())
+	return p.admit(r, human.Admission{Token: token}, r.Next(), "")
 }
 
 func logout(r *page.Request) error {

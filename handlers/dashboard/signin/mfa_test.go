@@ -64,7 +64,7 @@ func TestEnrolmentShowsCodesAndEndsEverySignIn(t *testing.T) {
 
 	raw, _ := base32.StdEncoding.DecodeString(secret)
 	f.keepsNo(secret, hex.EncodeToString(raw), app.RecoveryCodes[0], strings.ReplaceAll(app.RecoveryCodes[0], "-", ""))
-	f.audited(f.workspace, "person.stepped_up", "person.stepped_up", "person.stepped_up", "mfa.enabled", "person.sign_in_failed")
+	f.audited(f.workspace, "person.stepped_up", "person.stepped_up", "person.stepped_up", "person.mfa_enabled", "person.sign_in_failed")
 }
 
 func TestAwaitingACodeIsNoSignIn(t *testing.T) {
@@ -169,7 +169,7 @@ func TestReplacingCodesAndTurningMFAOff(t *testing.T) {
 	if left := f.text(`SELECT (SELECT count(*) FROM recovery_codes) + count(totp_secret) FROM users`); left != "0" {
 		t.Errorf("%s secrets outlived MFA", left)
 	}
-	f.audited(f.workspace, "person.stepped_up mfa.enabled person.signed_in mfa.recovery_code_used person.signed_in",
-		"person.step_up_failed person.step_up_failed mfa.recovery_code_used person.stepped_up mfa.recovery_codes_replaced",
-		"person.step_up_failed mfa.recovery_code_used person.stepped_up mfa.disabled person.signed_in")
+	f.audited(f.workspace, "person.stepped_up person.mfa_enabled person.signed_in person.recovery_code_used person.signed_in",
+		"person.step_up_failed person.step_up_failed person.recovery_code_used person.stepped_up person.recovery_codes_replaced",
+		"person.step_up_failed person.recovery_code_used person.stepped_up person.mfa_disabled person.signed_in")
 }

@@ -67,7 +67,7 @@ func TestChangingThePasswordEndsOtherSignIns(t *testing.T) {
 	f.isSignedIn(elsewhere, false)
 	login(elsewhere).HasStatus(401)
 	elsewhere.Post("/login", "email", email, "password", "  a new cafe\u0301 password ").RedirectsTo("/")
-	f.audited(f.workspace, "password.changed", "person.sign_in_failed", "person.signed_in")
+	f.audited(f.workspace, "person.password_changed", "person.sign_in_failed", "person.signed_in")
 	f.keepsNo(fresh)
 }
 
@@ -79,7 +79,7 @@ func TestChangingTheEmail(t *testing.T) {
 	v.Post("/security/email", "email", "nonsense").HasStatus(400).Shows(`value="nonsense"`)
 	v.Post("/security/email", "email", " New@Example.com").Follow().Shows("new@example.com")
 	f.Visitor().Post("/login", "email", "new@example.com", "password", password).RedirectsTo("/")
-	f.audited(f.workspace, "email.changed", "person.signed_in")
+	f.audited(f.workspace, "person.email_changed", "person.signed_in")
 	for range 10 {
 		v.Post("/security/email", "email", email).HasStatus(409)
 	}

@@ -43,6 +43,7 @@ func Add(site *page.Site) {
 
 	if site.Human.Entra != nil {
 		site.Public("POST /login/entra", p.leaveFor(toSignIn))
+		site.Public("POST /invite/entra", p.leaveToJoin)
 		site.Personal("POST /step-up/entra", p.leaveFor(toStepUp))
 		site.Personal("GET /security/entra/link", steppedUp(confirmPage(view.LinkEntra)))
 		site.Personal("POST /security/entra/link", steppedUp(p.leaveFor(toLink)))

@@ -10,13 +10,13 @@ import (
 	"postmq/views/ui"
 )
 
-// heldInvitation carries a token across signing in, so that it is in no other page's address.
-func heldInvitation(r *page.Request) wire.Cookie { return r.Site.Cookie("invitation", 15*time.Minute) }
+// HeldInvitation carries a token across signing in, so that it is in no other page's address.
+func HeldInvitation(r *page.Request) wire.Cookie { return r.Site.Cookie("invitation", 15*time.Minute) }
 
 func showInvitation(r *page.Request) error {
 	form := r.Values()
 	if !form.Values.Has("token") {
-		form.Values.Set("token", heldInvitation(r).Get(r.Request))
+		form.Values.Set("token", HeldInvitation(r).Get(r.Request))
 	}
 	return renderInvitation(r, form)
 }
@@ -26,14 +26,18 @@ func renderInvitation(r *page.Request, form ui.Form) error {
 	if err != nil {
 		return err
 	}
-	return r.RenderBare("Join "+link.WorkspaceName, team.Invitation(link, form))
+	withEntra := r.Site.Human.Entra != nil
+	if withEntra {
+		r.LetFormsLeave()
+	}
+	return r.RenderBare("Join "+link.WorkspaceName, team.Invitation(link, form, withEntra))
 }
 
 func signInToAccept(r *page.Request) error {
 	if _, err := r.Site.Human.OpenLink(r.Context(), r.Arrival, human.Invitation, field(r, "token")); err != nil {
 		return err
 	}
-	if err := heldInvitation(r).Set(r.W, r.Request, field(r, "token")); err != nil {
+	if err := HeldInvitation(r).Set(r.W, r.Request, field(r, "token")); err != nil {
 		return err
 	}
 	return r.Redirect(page.WithNext("/login", "/invite"), "")
