@@ -28,11 +28,15 @@ type Credential struct {
 	SuccessorID   ID           `json:"successor_id" db:"successor_id"`
 	OverlapEndsAt Time         `json:"overlap_ends_at" db:"overlap_ends_at"`
 	RevokedAt     Time         `json:"revoked_at" db:"revoked_at"`
+	RevokedReason Text         `json:"revoked_reason" db:"revoked_reason"`
+	GrantID       ID           `json:"grant_id" doc:"Set for an access token that an agent obtained over OAuth."`
 	Propagation   *Propagation `json:"propagation,omitzero"`
 	// EndsAt is the earlier of ExpiresAt and OverlapEndsAt.
 	EndsAt Time `json:"-" db:"ends_at"`
 	// Labels are empty on the credential that a caller authenticated with.
 	Labels CredentialLabels `json:"-" db:"-"`
+	// RenewableUntil is when an access token's grant lapses if it is not refreshed.
+	RenewableUntil Time `json:"-" db:"renewable_until"`
 }
 
 // CredentialLabels is what a page shows of the records that a credential points to.
@@ -52,6 +56,9 @@ type Propagation struct {
 }
 
 func (c *Credential) derive(now time.Time) {
+	if !c.RenewableUntil.IsZero() {
+		c.GrantID = c.LineageID
+	}
 	rotated, ended := !c.SuccessorID.IsZero(), c.EndsAt.Reached(now)
 	switch {
 	case !c.RevokedAt.IsZero():

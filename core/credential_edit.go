@@ -37,6 +37,9 @@ func editCredential(ctx context.Context, call *Call, in EditInput) (out Credenti
 		if err != nil {
 			return err
 		}
+		if !old.GrantID.IsZero() {
+			return errAccessToken
+		}
 		if !old.Usable() {
 			return ResourceConflict.Errorf("That credential is %s, so it cannot be edited. Issue a new one.", old.Status)
 		}

@@ -104,7 +104,8 @@ func (tx *Tx) IssueCredential(ctx context.Context, in IssueInput) (id ID, plaint
 	if _, err := tx.LiveAccount(ctx, in.AccountID); err != nil {
 		return ID{}, "", err
 	}
-	if plaintext, err = tx.mint(ctx, &credential); err != nil {
+	plaintext = newPlaintext()
+	if err := tx.mint(ctx, &credential, plaintext, tx.Actor); err != nil {
 		return ID{}, "", err
 	}
 	return credential.ID, plaintext, tx.Audit(ctx, "credential.issued", credential.subject(), credential.facts())
@@ -113,7 +114,7 @@ func (tx *Tx) IssueCredential(ctx context.Context, in IssueInput) (id ID, plaint
 // checkTerms refuses scopes, a project or an expiry that the tier does not allow.
 // A credential may stay in the project that it is already bound to, even an archived one.
 func (tx *Tx) checkTerms(ctx context.Context, c *Credential, boundTo ID) (err error) {
-	if c.Scopes, err = c.Scopes.issuable(c.Tier); err != nil {
+	if c.Scopes, err = c.Scopes.Issuable(c.Tier); err != nil {
 		return err
 	}
 	latest := At(c.CreatedAt.Std().Add(c.Tier.MaxLifetime()))
@@ -131,19 +132,18 @@ func (tx *Tx) checkTerms(ctx context.Context, c *Credential, boundTo ID) (err er
 	return CheckProject(ctx, tx, tx.WorkspaceID, c.ProjectID)
 }
 
-// mint stores a credential under a new id and a new secret.
-func (tx *Tx) mint(ctx context.Context, c *Credential) (plaintext string, err error) {
-	plaintext = plaintextPrefix + NewToken()
+// mint stores a credential under a new id.
+func (tx *Tx) mint(ctx context.Context, c *Credential, plaintext string, issuer Actor) error {
 	secret := tx.core.hashSecret(plaintext)
 	c.ID = NewID(tx.Now)
 	c.LineageID = cmp.Or(c.LineageID, c.ID)
 	c.Name = Redact(c.Name)
-	_, err = tx.ExecContext(ctx, `
+	_, err := tx.ExecContext(ctx, `
 		INSERT INTO credentials (
 			credential_id, workspace_id, ai_account_id, lineage_id, secret_hash, hint, name, tier, scopes, project_id,
-			issuer_kind, issuer_id, issuer_name, issuer_credential_id, created_at, expires_at, predecessor_id)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)`,
+			issuer_kind, issuer_id, issuer_name, issuer_credential_id, created_at, expires_at, predecessor_id, renewable_until)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18)`,
 		c.ID, tx.WorkspaceID, c.AccountID, c.LineageID, secret[:], hintOf(plaintext), c.Name, c.Tier, c.Scopes, c.ProjectID,
-		tx.Actor.Kind, tx.Actor.ID, tx.Actor.Name, tx.Actor.CredentialID, tx.Now, c.ExpiresAt, c.PredecessorID)
-	return plaintext, err
+		issuer.Kind, issuer.ID, issuer.Name, issuer.CredentialID, tx.Now, c.ExpiresAt, c.PredecessorID, c.RenewableUntil)
+	return err
 }

@@ -78,14 +78,17 @@ func (tx *Tx) RevokeIssuedBy(ctx context.Context, issuer ID, reason string) ([]I
 }
 
 // RevokeCredentials revokes, inside a Change, those that are not revoked yet,
-// each with an audit row of its own, and returns their ids.
+// each with an audit row of its own, and returns their ids. An access token takes
+// the others of its grant with it, which ends the grant.
 func (tx *Tx) RevokeCredentials(ctx context.Context, ids []ID, reason string) ([]ID, error) {
 	var credentials []Credential
 	err := tx.SelectContext(ctx, &credentials, `
 		UPDATE credentials c
-		SET revoked_at = $3
-		WHERE workspace_id = $1 AND credential_id = ANY ($2) AND revoked_at IS NULL
-		RETURNING `+Columns[Credential]("c", ""), tx.WorkspaceID, IDArray(ids), tx.Now)
+		SET revoked_at = $3, revoked_reason = $4
+		WHERE workspace_id = $1 AND revoked_at IS NULL
+		  AND (credential_id = ANY ($2) OR lineage_id = ANY (ARRAY(
+			SELECT lineage_id FROM credentials WHERE credential_id = ANY ($2) AND renewable_until IS NOT NULL)))
+		RETURNING `+Columns[Credential]("c", ""), tx.WorkspaceID, IDArray(ids), tx.Now, reason)
 	if err != nil {
 		return nil, err
 	}

@@ -46,10 +46,13 @@ func (c *Core) rotateCredential(ctx context.Context, call *Call, in RotateInput)
 		if err != nil {
 			return err
 		}
+		if !old.GrantID.IsZero() {
+			return errAccessToken
+		}
 		if old.Status != StatusActive {
 			return ResourceConflict.Errorf("That credential is %s, so it cannot be rotated. Read it to see where it stands.", old.Status)
 		}
-		if _, err := old.Scopes.issuable(old.Tier); err != nil {
+		if _, err := old.Scopes.Issuable(old.Tier); err != nil {
 			return ScopeNotIssuable.Errorf("That credential carries a scope that is no longer issued. Issue a new credential without it.")
 		}
 
@@ -57,7 +60,8 @@ func (c *Core) rotateCredential(ctx context.Context, call *Call, in RotateInput)
 		successor.PredecessorID = old.ID
 		successor.Name = cmp.Or(in.Name, old.Name)
 		successor.ExpiresAt = At(tx.Now.Add(old.ExpiresAt.Std().Sub(old.CreatedAt.Std())))
-		if out.Plaintext, err = tx.mint(ctx, &successor); err != nil {
+		out.Plaintext = newPlaintext()
+		if err := tx.mint(ctx, &successor, out.Plaintext, tx.Actor); err != nil {
 			return err
 		}
 		overlapEnds := At(tx.Now.Add(overlap))

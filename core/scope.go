@@ -84,6 +84,18 @@ var IssuableScopes = []ScopeInfo{
 	{ScopeManageWebhooks, Administrative, "Configure webhooks and read their deliveries"},
 }
 
+// DefaultGrantScopes are those that an agent is asked for over OAuth: every
+// operational one, but for three that a person must choose to add.
+var DefaultGrantScopes = func() (scopes Scopes) {
+	onlyIfChosen := Scopes{ScopeViewAuditLog, ScopeManageProjects, ScopeManageResources}
+	for _, info := range IssuableScopes {
+		if info.Tier == Operational && !onlyIfChosen.Has(info.Scope) {
+			scopes = append(scopes, info.Scope)
+		}
+	}
+	return scopes
+}()
+
 // retiredScopes stay valid on credentials that carry them, but are never minted.
 var retiredScopes = Scopes{"manage_policies", "manage_dsr", "manage_dlq"}
 
@@ -120,9 +132,9 @@ func (s *Scopes) Scan(src any) error {
 	return nil
 }
 
-// issuable returns the scopes in the order given and without repeats, or
+// Issuable returns the scopes in the order given and without repeats, or
 // refuses the first that a new credential of this tier cannot hold.
-func (s Scopes) issuable(tier Tier) (Scopes, error) {
+func (s Scopes) Issuable(tier Tier) (Scopes, error) {
 	if len(s) == 0 {
 		return nil, Malformed("scopes", "must name at least one scope")
 	}

@@ -25,6 +25,8 @@ func NewToken() string {
 	return base64.RawURLEncoding.EncodeToString(random[:])
 }
 
+func newPlaintext() string { return plaintextPrefix + NewToken() }
+
 func (c *Core) hashSecret(plaintext string) (hash secretHash) {
 	mac := hmac.New(sha256.New, c.credentialKey)
 	mac.Write([]byte(plaintext))

@@ -121,9 +121,15 @@ func (tx *Tx) checkRole(ctx context.Context, person *Person) error {
 // BeginChange makes the rest of the transaction a Change to its workspace.
 func (tx *Tx) BeginChange(ctx context.Context) error {
 	tx.AfterCommit(func() { tx.core.changes.Add(1) })
-	_, err := tx.ExecContext(ctx, `
-		SELECT pg_notify($2, ''), (SELECT true FROM workspaces WHERE workspace_id = $1 FOR NO KEY UPDATE)`,
-		tx.WorkspaceID, changeChannel)
+	if _, err := tx.ExecContext(ctx, notifyChange); err != nil {
+		return err
+	}
+	return tx.LockWorkspace(ctx)
+}
+
+// LockWorkspace waits its turn among the workspace's changes, without being one.
+func (tx *Tx) LockWorkspace(ctx context.Context) error {
+	_, err := tx.ExecContext(ctx, `SELECT FROM workspaces WHERE workspace_id = $1 FOR NO KEY UPDATE`, tx.WorkspaceID)
 	return err
 }
 

@@ -78,6 +78,10 @@ CREATE TABLE credentials (
     successor_id    uuid,
     overlap_ends_at timestamptz,
     revoked_at      timestamptz,
+    revoked_reason  text,
+    -- Set for an OAuth access token: until when its grant can replace it. The
+    -- grant's id is the lineage's, and the grant ends when its tokens are revoked.
+    renewable_until timestamptz,
     -- The instances that have dropped the revoked credential from their caches.
     confirmed_by    uuid[] NOT NULL DEFAULT '{}',
     -- When the credential stops working, for whichever reason comes first.
@@ -86,6 +90,7 @@ CREATE TABLE credentials (
 );
 CREATE INDEX credentials_by_workspace ON credentials (workspace_id, credential_id);
 CREATE INDEX credentials_by_account ON credentials (ai_account_id, ends_at);
+CREATE INDEX credentials_by_lineage ON credentials (lineage_id);
 CREATE INDEX credentials_by_issuer ON credentials (issuer_credential_id) WHERE issuer_credential_id IS NOT NULL;
 CREATE INDEX credentials_by_revocation ON credentials (revoked_at) WHERE revoked_at IS NOT NULL;
 

@@ -27,7 +27,7 @@ func TestEveryResponseHasItsOwnIDAndSecurityHeaders(t *testing.T) {
 	t.Parallel()
 	s := webtest.Start(t, webtest.Options{})
 	seen := map[core.ID]bool{}
-	for _, path := range []string{"/healthz", "/openapi.json", "/v1/whoami", "/mcp", "/nothing", "/.well-known/nothing"} {
+	for _, path := range []string{"/healthz", "/openapi.json", "/v1/whoami", "/mcp", "/v1/nothing", "/.well-known/nothing"} {
 		response := s.Do(webtest.Request{Method: http.MethodGet, Path: path, Header: http.Header{"X-Request-Id": {"mine"}}}).
 			HasHeader("X-Content-Type-Options", "nosniff").HasHeader("Referrer-Policy", "same-origin").
 			HasHeader("Content-Security-Policy", "default-src 'none'; frame-ancestors 'none'").HasHeader("Strict-Transport-Security", "")

@@ -13,6 +13,7 @@ import (
 	"postmq/core/catalog"
 	"postmq/handlers/dashboard"
 	"postmq/handlers/mcp"
+	"postmq/handlers/oauth"
 	"postmq/handlers/rest"
 	"postmq/handlers/wire"
 )
@@ -40,7 +41,7 @@ func NewFor(cat *catalog.Catalog, operations []core.Operation, cfg Config) (http
 	if err != nil {
 		return nil, err
 	}
-	tools, err := mcp.NewHandler(c, operations, cfg.PublicURL)
+	tools, err := mcp.NewHandler(c, operations, cfg.PublicURL, cat.OAuth)
 	if err != nil {
 		return nil, err
 	}
@@ -61,6 +62,7 @@ func NewFor(cat *catalog.Catalog, operations []core.Operation, cfg Config) (http
 	mux.Handle("/openapi.json", document(openAPI))
 	mux.Handle("/healthz", document([]byte(`{"status":"ok"}`)))
 	mux.Handle("/readyz", ifReady(c, document([]byte(`{"status":"ready"}`))))
+	oauth.Add(mux, c, cat.OAuth)
 	// Some MCP clients take any JSON or page here for sign-in metadata.
 	mux.HandleFunc("/.well-known", http.NotFound)
 	mux.HandleFunc("/.well-known/", http.NotFound)

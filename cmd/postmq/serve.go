@@ -16,6 +16,7 @@ import (
 	"postmq/core"
 	"postmq/core/catalog"
 	"postmq/core/human"
+	"postmq/core/oauth"
 	"postmq/core/postgres"
 	"postmq/core/queue"
 	"postmq/web"
@@ -26,20 +27,25 @@ import (
 const gcPercent = 400
 
 type serveCommand struct {
-	Listen         string        `default:"127.0.0.1:8080" help:"The host and port to listen on. Port 0 picks a free one."`
-	PublicURL      origin        `placeholder:"URL" help:"The URL that clients use. Default: from --listen."`
-	Database       databaseFlags `embed:""`
-	TrustedProxies networks      `placeholder:"CIDR,..." help:"The proxies whose X-Forwarded-For is believed."`
-	TLSCert        string        `and:"tls" type:"path" placeholder:"FILE" help:"Serve HTTPS with this PEM certificate chain."`
-	TLSKey         string        `and:"tls" type:"path" placeholder:"FILE" help:"The certificate's PEM private key."`
-	Retention      span          `default:"30d" help:"How long acked and cancelled messages are kept."`
-	AuditRetention spanOrForever `default:"forever" help:"How long audit events are kept."`
-	Entra          entraFlags    `embed:""`
-	Log            logFlags      `embed:""`
+	Listen            string        `default:"127.0.0.1:8080" help:"The host and port to listen on. Port 0 picks a free one."`
+	PublicURL         origin        `placeholder:"URL" help:"The URL that clients use. Default: from --listen."`
+	Database          databaseFlags `embed:""`
+	TrustedProxies    networks      `placeholder:"CIDR,..." help:"The proxies whose X-Forwarded-For is believed."`
+	TLSCert           string        `and:"tls" type:"path" placeholder:"FILE" help:"Serve HTTPS with this PEM certificate chain."`
+	TLSKey            string        `and:"tls" type:"path" placeholder:"FILE" help:"The certificate's PEM private key."`
+	Retention         span          `default:"30d" help:"How long acked and cancelled messages are kept."`
+	AuditRetention    spanOrForever `default:"forever" help:"How long audit events are kept."`
+	OAuthRefreshGrace time.Duration `name:"oauth-refresh-grace" default:"0s" help:"How long a spent refresh token still gets the same successor, instead of revoking its grant. Under an hour."`
+	OAuthOmitIss      bool          `name:"oauth-omit-iss" help:"Neither send nor advertise iss in authorization responses, for clients that fail on it."`
+	Entra             entraFlags    `embed:""`
+	Log               logFlags      `embed:""`
 }
 
 // AfterApply is called by kong once the flags are set.
 func (s *serveCommand) AfterApply() error {
+	if s.OAuthRefreshGrace < 0 || s.OAuthRefreshGrace >= core.AccessTokenLifetime {
+		return errors.New("--oauth-refresh-grace must be from 0 to under 1h, the life of the access token that a replay is given")
+	}
 	return errors.Join(s.Database.resolve(), s.Entra.resolve())
 }
 
@@ -71,6 +77,7 @@ func (s *serveCommand) Run(ctx context.Context) error {
 		Core:  core.Config{Log: log, MCPURL: public.JoinPath("mcp").String(), AuditRetention: time.Duration(s.AuditRetention)},
 		Queue: queue.Config{Retention: time.Duration(s.Retention)},
 		Human: human.Config{Entra: s.Entra.config()},
+		OAuth: oauth.Config{PublicURL: public, RefreshGrace: s.OAuthRefreshGrace, OmitIssuer: s.OAuthOmitIss},
 	}
 	err = s.Database.use(ctx, postgres.Start, cfg, func(cat *catalog.Catalog) error {
 		return s.serve(ctx, cat, listener, public, secure)

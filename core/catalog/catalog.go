@@ -6,9 +6,12 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"time"
 
 	"postmq/core"
 	"postmq/core/human"
+	"postmq/core/oauth"
+	"postmq/core/outbound"
 	"postmq/core/postgres"
 	"postmq/core/queue"
 	"postmq/core/workspace"
@@ -19,6 +22,9 @@ type Config struct {
 	Core  core.Config
 	Queue queue.Config
 	Human human.Config
+	OAuth oauth.Config
+	// Outbound says where the server may fetch client metadata documents from.
+	Outbound outbound.Policy
 }
 
 // Catalog is one running instance's features.
@@ -27,6 +33,7 @@ type Catalog struct {
 	Queue     *queue.Queue
 	Workspace *workspace.Workspace
 	Human     *human.Human
+	OAuth     *oauth.OAuth
 }
 
 // Open checks the declarations, then connects, migrates and opens each feature.
@@ -39,6 +46,7 @@ func Open(ctx context.Context, cfg Config) (*Catalog, error) {
 		return nil, err
 	}
 	cat := &Catalog{Core: c, Human: human.New(c, cfg.Human)}
+	cat.OAuth = oauth.New(c, cfg.OAuth, cfg.Outbound.Client(5*time.Second))
 	if cat.Queue, err = queue.Open(ctx, c, cfg.Queue); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
@@ -53,6 +61,7 @@ func (c *Catalog) Operations() []core.Operation {
 		c.Core.Operations(),
 		c.Workspace.Operations(),
 		c.Human.Operations(),
+		c.OAuth.Operations(),
 	)
 }
 
@@ -62,7 +71,7 @@ func Declared() []core.Operation { return new(Catalog).Operations() }
 
 // Run runs every feature's background loops until ctx ends.
 func (c *Catalog) Run(ctx context.Context) {
-	c.Core.Run(ctx, slices.Concat(c.Queue.Loops(), c.Human.Loops(), c.Workspace.Loops())...)
+	c.Core.Run(ctx, slices.Concat(c.Queue.Loops(), c.Human.Loops(), c.OAuth.Loops(), c.Workspace.Loops())...)
 }
 
 // Close releases the features and the database. Run must have returned.

@@ -54,7 +54,8 @@ func (q *Queue) listRecipients(ctx context.Context, call *core.Call, in core.Pag
 		where.And(`(SELECT coalesce(bool_or(reads) FILTER (WHERE collects), bool_or(reads), true)
 		            FROM (SELECT project_id IS NULL OR project_id = ? AS reads, ? = ANY (scopes) AS collects
 		                  FROM credentials
-		                  WHERE ai_account_id = a.ai_account_id AND revoked_at IS NULL AND ends_at > ?) usable)`,
+		                  WHERE ai_account_id = a.ai_account_id AND revoked_at IS NULL
+		                    AND coalesce(renewable_until, ends_at) > ?) usable)`,
 			project, core.ScopeGetPending, call.Now)
 	}
 	query := `

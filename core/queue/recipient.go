@@ -60,7 +60,8 @@ func (q *Queue) findRecipient(ctx context.Context, db sqlx.QueryerContext, key r
 		      WHERE workspace_id = $1 AND (ai_account_id = $2 OR friendly_name = $3 AND revoked_at IS NULL)
 		      ORDER BY ai_account_id = $2 DESC
 		      LIMIT 1) a
-		LEFT JOIN credentials c ON c.ai_account_id = a.ai_account_id AND c.revoked_at IS NULL AND c.ends_at > $4
+		LEFT JOIN credentials c ON c.ai_account_id = a.ai_account_id AND c.revoked_at IS NULL
+		                       AND coalesce(c.renewable_until, c.ends_at) > $4
 		WHERE a.revoked_at IS NULL
 		ORDER BY collects DESC, c.project_id`,
 		key.workspaceID, id, key.to, q.core.Now(), core.ScopeGetPending)

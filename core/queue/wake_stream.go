@@ -130,6 +130,9 @@ func (s *wakeStream) look(ctx context.Context) {
 	refusal, refused := errors.AsType[*core.Error](err)
 	switch {
 	case err == nil:
+	case refused && !s.call.Credential.GrantID.IsZero() && s.call.Credential.EndsAt.Reached(s.queue.core.Now()):
+		// closed would stop the client for good, though it need only refresh.
+		s.end("reconnect", "token_expired")
 	case refused && refusal.RetryAfter == 0:
 		s.end("closed", refusal.Code.Name)
 	default:

@@ -7,24 +7,24 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"slices"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"postmq/core"
+	"postmq/core/oauth"
 	"postmq/handlers/wire"
 )
 
 type handler struct {
-	core      *core.Core
-	public    *url.URL
-	challenge string
-	sdk       http.Handler
+	core   *core.Core
+	public *url.URL
+	oauth  *oauth.OAuth
+	sdk    http.Handler
 }
 
 // NewHandler serves the tools over Streamable HTTP, with no sessions. Requests
 // must have passed through [wire.WithRequest].
-func NewHandler(c *core.Core, operations []core.Operation, public *url.URL) (http.Handler, error) {
+func NewHandler(c *core.Core, operations []core.Operation, public *url.URL, signIn *oauth.OAuth) (http.Handler, error) {
 	server, err := NewServer(c, operations, func(ctx context.Context) (*core.Call, error) {
 		return postOf(ctx).call.Again(), nil
 	})
@@ -33,9 +33,9 @@ func NewHandler(c *core.Core, operations []core.Operation, public *url.URL) (htt
 	}
 	server.AddReceivingMiddleware(endingWithPost)
 	return &handler{
-		core:      c,
-		public:    public,
-		challenge: challenge(public),
+		core:   c,
+		public: public,
+		oauth:  signIn,
 		sdk: sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, &sdk.StreamableHTTPOptions{
 			Stateless:    true,
 			JSONResponse: true,
@@ -47,19 +47,16 @@ func NewHandler(c *core.Core, operations []core.Operation, public *url.URL) (htt
 }
 
 // challenge tells a client where to sign in, and which scopes to ask for.
-func challenge(public *url.URL) string {
-	onlyIfChosen := []core.Scope{core.ScopeViewAuditLog, core.ScopeManageProjects, core.ScopeManageResources}
-	var scopes core.Scopes
-	for _, info := range core.IssuableScopes {
-		if info.Tier == core.Operational && !slices.Contains(onlyIfChosen, info.Scope) {
-			scopes = append(scopes, info.Scope)
-		}
-	}
-	metadata := url.URL{Scheme: public.Scheme, Host: public.Host, Path: "/.well-known/oauth-protected-resource"}
-	return `Bearer resource_metadata="` + metadata.String() + `", scope="` + scopes.String() + `"`
+func (h *handler) challenge(r *http.Request) string {
+	return `Bearer resource_metadata="` + wire.OwnOrigin(r, h.oauth) + `/.well-known/oauth-protected-resource", ` +
+		`scope="` + core.DefaultGrantScopes.String() + `"`
 }
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	// A preflight carries no credential, so it is answered before one is asked for.
+	if origin := r.Header.Get("Origin"); origin != "" && checkSite(r, h.public) == nil && wire.AllowOrigin(w, r, origin, http.MethodPost) {
+		return
+	}
 	request := wire.RequestOf(r, core.ViaMCP)
 	call, body, err := h.admit(w, r, request)
 	if err != nil {
@@ -95,12 +92,12 @@ func (h *handler) authenticate(w http.ResponseWriter, r *http.Request, request c
 	plaintext := wire.Bearer(r)
 	if plaintext == "" {
 		// This is how a client finds out where to sign in, so it is not a failure.
-		wire.Challenge(w, h.challenge)
+		wire.Challenge(w, h.challenge(r))
 		return nil, core.ErrNoCredential
 	}
 	call, err := h.core.Authenticate(r.Context(), request, plaintext)
 	if refusal, ok := errors.AsType[*core.Error](err); ok && refusal.Code == core.Unauthenticated {
-		wire.Challenge(w, h.challenge+`, error="invalid_token"`)
+		wire.Challenge(w, h.challenge(r)+`, error="invalid_token"`)
 	}
 	return call, err
 }

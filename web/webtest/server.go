@@ -18,6 +18,8 @@ import (
 	"postmq/core/human"
 	"postmq/core/human/entra"
 	"postmq/core/human/entra/entratest"
+	"postmq/core/oauth"
+	"postmq/core/outbound"
 	"postmq/core/queue"
 	"postmq/web"
 )
@@ -37,6 +39,9 @@ type Options struct {
 	Queue          queue.Config
 	// EntraTenants, if there are any, may sign in through Server.Microsoft.
 	EntraTenants []entra.GUID
+	// OAuth's PublicURL is filled in.
+	OAuth    oauth.Config
+	Outbound outbound.Policy
 }
 
 // Server is one running instance. It stops when the test ends.
@@ -85,10 +90,13 @@ func start(t testing.TB, options Options, key core.SecretKey, clock *coretest.Cl
 			DatabaseURL: options.DatabaseURL, Key: key, Log: log,
 			MCPURL: origin.JoinPath("mcp").String(), AuditRetention: options.AuditRetention,
 		},
-		Queue: options.Queue,
-		Human: human.Config{PasswordCost: human.PasswordCost{MemoryKiB: 8, Passes: 1, Lanes: 1}},
+		Queue:    options.Queue,
+		OAuth:    options.OAuth,
+		Outbound: options.Outbound,
+		Human:    human.Config{PasswordCost: human.PasswordCost{MemoryKiB: 8, Passes: 1, Lanes: 1}},
 	}
 	cfg.Core.Now = time.Now
+	cfg.OAuth.PublicURL = origin
 	if clock != nil {
 		cfg.Core.Now = clock.Now
 	}
