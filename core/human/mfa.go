@@ -69,8 +69,9 @@ func (h *Human) enableMFA(ctx context.Context, call *core.Call, in EnableMFAInpu
 		if who.MFAEnrolled {
 			return errMFAIsOn
 		}
+		sealed := h.totpCipher().Seal(nil, nil, secret, []byte(who.ID.String())) //nolint:gosec // This cipher draws its own random nonce.
 		_, err := tx.ExecContext(ctx, `UPDATE users SET mfa_enrolled_at = $2, totp_secret = $3, totp_step = $4 WHERE user_id = $1`,
-			who.ID, tx.Now, h.totpCipher().Seal(nil, nil, secret, []byte(who.ID.String())), step)
+			who.ID, tx.Now, sealed, step)
 		if err != nil {
 			return err
 		}

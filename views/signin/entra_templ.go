@@ -72,7 +72,7 @@ func entraButton(action string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "<button class=\"btn btn-lg\"><svg viewBox=\"0 0 15 15\" class=\"mr-1 size-3.5\" aria-hidden=\"true\"><path fill=\"#f25022\" d=\"M0 0h7v7H0z\"></path> <path fill=\"#7fba00\" d=\"M8 0h7v7H8z\"></path> <path fill=\"#00a4ef\" d=\"M0 8h7v7H0z\"></path> <path fill=\"#ffb900\" d=\"M8 8h7v7H8z\"></path></svg> Continue with Microsoft</button></form>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "<button class=\"btn btn-lg\"><svg viewBox=\"0 0 15 15\" width=\"15\" height=\"15\" class=\"mr-1\" aria-hidden=\"true\"><path fill=\"#f25022\" d=\"M0 0h7v7H0z\"></path> <path fill=\"#7fba00\" d=\"M8 0h7v7H8z\"></path> <path fill=\"#00a4ef\" d=\"M0 8h7v7H0z\"></path> <path fill=\"#ffb900\" d=\"M8 8h7v7H8z\"></path></svg> Continue with Microsoft</button></form>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -79,7 +79,7 @@ func Login(form ui.Form, withEntra bool) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "<p class=\"text-muted text-xs\">Forgot your password? Ask an owner of your workspace, or whoever runs this server, for a reset link.</p>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "<p class=\"text-muted text-xs\">Forgot your password? An owner of your workspace, or whoever runs this server, can reset it.</p>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

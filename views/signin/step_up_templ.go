@@ -123,7 +123,7 @@ func StepUp(form ui.Form, security human.Security) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "You have no password, and Microsoft sign-in is off on this server. Ask whoever runs it for a reset link.")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "You have no password, and Microsoft sign-in is off on this server. Ask whoever runs it to reset your password.")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

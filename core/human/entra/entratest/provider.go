@@ -137,7 +137,7 @@ func (p *Provider) authorize(w http.ResponseWriter, r *http.Request) {
 		p.grants[back.Get("code")] = grant{*user, request}
 		p.mu.Unlock()
 	}
-	http.Redirect(w, r, request.Get("redirect_uri")+"?"+back.Encode(), http.StatusSeeOther)
+	http.Redirect(w, r, request.Get("redirect_uri")+"?"+back.Encode(), http.StatusSeeOther) //nolint:gosec // Only a test can reach it.
 }
 
 func (p *Provider) token(w http.ResponseWriter, r *http.Request) {
