@@ -52,6 +52,15 @@ var contracts = map[string]contract{
 	"revoke_credential": administering(core.ScopeManageCredentials, (*stage).credential, core.NotFound),
 	"edit_credential":   {who: forPeople, args: (*stage).credential},
 
+	"list_grants":      administering(core.ScopeManageCredentials, nil, core.Code{}),
+	"get_grant":        administering(core.ScopeManageCredentials, (*stage).grant, core.NotFound),
+	"disconnect_grant": administering(core.ScopeManageCredentials, (*stage).grant, core.NotFound),
+
+	"approve_client":      {who: forPeople},
+	"find_device_request": {who: forPeople},
+	"approve_device":      {who: forPeople},
+	"deny_device":         {who: forPeople},
+
 	"connect_agent":           {who: forPeople},
 	"list_credential_choices": {who: forPeople},
 	"get_traffic":             {who: forPeople},
@@ -202,6 +211,10 @@ func (st *stage) account() webtest.Args {
 
 func (st *stage) credential() webtest.Args {
 	return webtest.Args{"credential_id": st.agent.CredentialID}
+}
+
+func (st *stage) grant() webtest.Args {
+	return webtest.Args{"grant_id": st.workspace.Connect("carol").GrantID}
 }
 
 func (st *stage) newCredential() webtest.Args {
