@@ -9,6 +9,7 @@ import (
 
 	"postmq/core/catalog"
 	"postmq/handlers/dashboard/access"
+	"postmq/handlers/dashboard/consent"
 	"postmq/handlers/dashboard/insight"
 	"postmq/handlers/dashboard/mail"
 	"postmq/handlers/dashboard/page"
@@ -24,6 +25,7 @@ func New(cat *catalog.Catalog, public *url.URL, people *wire.People) http.Handle
 	signin.Add(site)
 	team.Add(site)
 	access.Add(site)
+	consent.Add(site)
 	mail.Add(site)
 	insight.Add(site)
 

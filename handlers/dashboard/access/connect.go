@@ -2,7 +2,6 @@ package access
 
 import (
 	"net/url"
-	"strconv"
 
 	"postmq/core"
 	"postmq/handlers/dashboard/page"
@@ -18,7 +17,7 @@ func showConnect(r *page.Request, form ui.Form) error {
 		return err
 	}
 	if form.Refusal == nil {
-		form.Values.Set("friendly_name", freeName(choices.Accounts))
+		form.Values.Set("friendly_name", choices.FreeName(""))
 	}
 	earlier, err := page.Call(r, r.Site.Core.ListCredentials(), core.ListCredentialsInput{Tier: core.Operational, Page: core.Page{Limit: new(1)}})
 	if err != nil {
@@ -29,19 +28,6 @@ func showConnect(r *page.Request, form ui.Form) error {
 		title = "Connect your first agent"
 	}
 	return r.Render(title, view.Connect(title, form, tools))
-}
-
-// freeName returns the first of agent, agent-2 and so on that no account has.
-func freeName(accounts []core.Choice) string {
-	taken := make(map[string]bool, len(accounts))
-	for _, account := range accounts {
-		taken[account.Name] = true
-	}
-	name := "agent"
-	for n := 2; taken[name]; n++ {
-		name = "agent-" + strconv.Itoa(n)
-	}
-	return name
 }
 
 func connect(r *page.Request) error {

@@ -37,6 +37,12 @@ func Local(address string) string {
 // Next returns where the request's next field says to go afterwards.
 func (r *Request) Next() string { return Local(r.Form.Get("next")) }
 
+// AuthorizePath is the OAuth consent, the one page that may send a browser on to another site.
+const AuthorizePath = "/oauth/authorize"
+
+// NextMayLeave reports whether Next may lead off this site.
+func (r *Request) NextMayLeave() bool { return strings.HasPrefix(r.Next(), AuthorizePath+"?") }
+
 // WithNext returns the address of a page that leads on to another.
 func WithNext(path, next string) string {
 	if next = Local(next); next == "/" {

@@ -18,7 +18,7 @@ func loginPage(r *page.Request) error {
 
 func showLogin(r *page.Request, form ui.Form) error {
 	withEntra := r.Site.Human.Entra != nil
-	if withEntra {
+	if withEntra || r.NextMayLeave() {
 		r.LetFormsLeave()
 	}
 	return r.RenderBare("Sign in", view.Login(form, withEntra))
@@ -59,6 +59,9 @@ func (p pages) codePage(r *page.Request) error {
 }
 
 func showCode(r *page.Request, form ui.Form) error {
+	if r.NextMayLeave() {
+		r.LetFormsLeave()
+	}
 	return r.RenderBare("Enter your code", view.SecondFactor(form))
 }
 
