@@ -20,7 +20,7 @@ var benchedPages = []string{
 	"/connections/new", "/connections/CREDENTIAL", "/connections/CREDENTIAL/edit", "/connect", "/connect/CREDENTIAL",
 	"/limits",
 	"/audit", "/audit?type=credential", "/audit?type=workspace.created", "/audit?actor=agent-7", "/audit?actor=ACCOUNT",
-	"/audit?since=9d&until=8d", "/audit?type=credential.revoked&actor=agent-7",
+	"/audit?subject_id=ACCOUNT", "/audit?since=9d&until=8d", "/audit?type=credential.revoked&actor=agent-7",
 	"/members", "/members/USER", "/settings", "/settings/delete",
 	"/security", "/security/mfa", "/security/password", "/security/email", "/step-up", "/login",
 }

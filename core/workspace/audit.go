@@ -9,10 +9,11 @@ import (
 
 // BrowseInput is the input of browse_audit_log.
 type BrowseInput struct {
-	Type  string    `json:"type" is:"lower" max:"100" doc:"One type, such as credential.revoked, or a family, such as credential."`
-	Actor string    `json:"actor" is:"lower" max:"254" doc:"The id of an AI account, a person or a credential; or a friendly name or an email."`
-	Since core.Time `json:"since" doc:"Events at or after this time."`
-	Until core.Time `json:"until" doc:"Events before this time."`
+	Type      string    `json:"type" is:"lower" max:"100" doc:"One type, such as credential.revoked, or a family, such as credential."`
+	Actor     string    `json:"actor" is:"lower" max:"254" doc:"The id of an AI account, a person or a credential; or a friendly name or an email."`
+	SubjectID core.ID   `json:"subject_id" doc:"The id of what was acted on, such as an AI account or a credential."`
+	Since     core.Time `json:"since" doc:"Events at or after this time."`
+	Until     core.Time `json:"until" doc:"Events before this time."`
 	core.Page
 }
 
@@ -48,6 +49,7 @@ func (w *Workspace) browseAuditLog(ctx context.Context, call *core.Call, in Brow
 	}
 	var where core.Where
 	where.And("workspace_id = ? AND event_id < ?", call.Workspace.ID, in.Before())
+	where.AndIf(!in.SubjectID.IsZero(), "subject_id = ?", in.SubjectID)
 	where.AndIf(!in.Since.IsZero(), "event_id >= ?", core.FirstID(in.Since.Std()))
 	where.AndIf(!in.Until.IsZero(), "event_id < ?", core.FirstID(in.Until.Std()))
 	if err := w.filterActor(ctx, &where, call.Workspace.ID, in.Actor); err != nil {

@@ -12,6 +12,7 @@ import (
 var auditFilters = []ui.Field{
 	{Name: "type", Label: "Type", Placeholder: "credential.revoked, or credential"},
 	{Name: "actor", Label: "Actor", Placeholder: "Name, email or id"},
+	{Name: "subject_id", Label: "Subject", Placeholder: "Id"},
 	{Name: "since", Label: "Since", Placeholder: "3 days ago, or 2027-01-31"},
 	{Name: "until", Label: "Until", Placeholder: "31 Jan 14:30"},
 }

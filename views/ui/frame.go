@@ -80,5 +80,8 @@ var navigation = [][]navItem{
 }
 
 func (n navItem) holds(path string) bool {
+	if path == "/connect" || strings.HasPrefix(path, "/connect/") {
+		path = "/connections"
+	}
 	return path == n.path || strings.HasPrefix(path, n.path+"/")
 }

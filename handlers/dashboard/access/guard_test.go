@@ -97,3 +97,11 @@ func TestMarkupStaysText(t *testing.T) {
 		}
 	}
 }
+
+func TestConnectIsUnderConnectionsInTheSidebar(t *testing.T) {
+	t.Parallel()
+	s := newScene(t)
+	for _, path := range []string{"/connect", "/connect/" + s.alice.CredentialID.String()} {
+		s.admin.Get(path).Shows(`href="/connections" class="nav-link" aria-current="page"`)
+	}
+}

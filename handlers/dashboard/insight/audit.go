@@ -1,6 +1,8 @@
 package insight
 
 import (
+	"strings"
+
 	"postmq/core"
 	"postmq/core/workspace"
 	"postmq/handlers/dashboard/page"
@@ -44,8 +46,14 @@ func auditFilter(r *page.Request) (filter workspace.BrowseInput, err error) {
 	if !until.end.IsZero() && !until.end.After(since.start) {
 		return filter, core.Malformed("until", "must be later than Since")
 	}
+	var subject core.ID
+	if text := strings.TrimSpace(r.Form.Get("subject_id")); text != "" {
+		if subject, err = core.ParseID(text); err != nil {
+			return filter, core.Malformed("subject_id", "%v", err)
+		}
+	}
 	return workspace.BrowseInput{
-		Type: r.Form.Get("type"), Actor: r.Form.Get("actor"),
+		Type: r.Form.Get("type"), Actor: r.Form.Get("actor"), SubjectID: subject,
 		Since: core.At(since.start), Until: core.At(until.end),
 	}, nil
 }

@@ -44,11 +44,15 @@ func (s *Site) Origin() string { return strings.TrimSuffix(s.PublicURL.String(),
 
 func (s *Site) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.mux.ServeHTTP(w, r) }
 
-// Handle adds a page of the person's current workspace.
+// Handle adds a page of the person's current workspace. It refuses a form that was
+// drawn for another, as after a switch in another tab or a second click on "Leave".
 func (s *Site) Handle(pattern string, handler Handler) {
 	s.Personal(pattern, func(r *Request) error {
 		if r.Call.Workspace.ID.IsZero() {
 			return r.Redirect("/security", "You belong to no workspace. Ask an owner for an invitation.")
+		}
+		if shown := r.PostForm.Get("shown_in"); shown != "" && shown != r.Call.Workspace.ID.String() {
+			return core.ResourceConflict.Errorf("That form was for another workspace, so nothing was done. You are now in %s.", core.Quote(r.Call.Workspace.Name))
 		}
 		return handler(r)
 	})

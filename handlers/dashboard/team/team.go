@@ -1,9 +1,6 @@
 package team
 
-import (
-	"postmq/core"
-	"postmq/handlers/dashboard/page"
-)
+import "postmq/handlers/dashboard/page"
 
 // Add adds the area's pages to the site.
 func Add(site *page.Site) {
@@ -16,8 +13,8 @@ func Add(site *page.Site) {
 	site.Public("POST /reset", byLink(reset))
 
 	site.Handle("GET /members", showMembers)
-	site.Handle("POST /members", asShown(invite))
-	site.Handle("POST /members/leave", asShown(leave))
+	site.Handle("POST /members", invite)
+	site.Handle("POST /members/leave", leave)
 	site.Handle("POST /members/links/{link_id}/cancel", cancelLink)
 	site.Handle("GET /members/{user_id}", showMember)
 	site.Handle("POST /members/{user_id}", changeRole)
@@ -26,10 +23,10 @@ func Add(site *page.Site) {
 
 	site.Personal("POST /workspace", switchWorkspace)
 	site.Handle("GET /settings", showSettings)
-	site.Handle("POST /settings/name", asShown(rename))
-	site.Handle("POST /settings/projects", asShown(createProject))
+	site.Handle("POST /settings/name", rename)
+	site.Handle("POST /settings/projects", createProject)
 	site.Handle("GET /settings/delete", showDelete)
-	site.Handle("POST /settings/delete", asShown(deleteWorkspace))
+	site.Handle("POST /settings/delete", deleteWorkspace)
 }
 
 // byLink keeps the token in a page's address out of the Referer of all that the
@@ -37,17 +34,6 @@ func Add(site *page.Site) {
 func byLink(handler page.Handler) page.Handler {
 	return func(r *page.Request) error {
 		r.W.Header().Set("Referrer-Policy", "strict-origin")
-		return handler(r)
-	}
-}
-
-// asShown refuses a form that was drawn for another workspace than the current
-// one, as after a switch in another tab or a second click on "Leave".
-func asShown(handler page.Handler) page.Handler {
-	return func(r *page.Request) error {
-		if shown := field(r, "shown_in"); shown != "" && shown != r.Call.Workspace.ID.String() {
-			return core.ResourceConflict.Errorf("That form was for another workspace, so nothing was done. You are now in %s.", core.Quote(r.Call.Workspace.Name))
-		}
 		return handler(r)
 	}
 }

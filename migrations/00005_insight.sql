@@ -11,3 +11,6 @@ CREATE TABLE traffic (
     PRIMARY KEY (workspace_id, minute)
 );
 CREATE INDEX traffic_by_age ON traffic (minute);
+
+-- For the audit log's filter by what was acted on.
+CREATE INDEX audit_events_by_subject ON audit_events (workspace_id, subject_id, event_id);
