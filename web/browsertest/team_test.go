@@ -10,7 +10,7 @@ import (
 	"postmq/web/webtest"
 )
 
-func TestFromTheSetupLinkToASecondMember(t *testing.T) {
+func TestFromTheSetupLinkToACredentialAndASecondMember(t *testing.T) {
 	t.Parallel()
 	s := webtest.Start(t, webtest.Options{})
 	token, err := s.Human.NewSetupToken(t.Context())
@@ -22,6 +22,8 @@ func TestFromTheSetupLinkToASecondMember(t *testing.T) {
 	if path, from := b.Path(), browsertest.Eval[string](b, "document.referrer"); path != "/connect" || from != s.URL+"/" {
 		t.Errorf("setup led to %s with the Referer %q, want /connect and only the origin", path, from)
 	}
+	b.Click("Create credential").Sees("Waiting for the first call")
+	s.Client(core.ViaREST, b.Text("[data-copy-source]")).Call("whoami", nil).OK()
 
 	b.Go("/members").Sees("ada@example.com").Inspect("members-empty")
 	link := b.Fill("Email", "grace@example.com").Press("Admin").Click("Create invitation").Inspect("members-link").Text("[data-copy-source]")
