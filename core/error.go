@@ -58,6 +58,8 @@ type Details struct {
 	Limit             int       `json:"limit,omitzero"`
 	Window            string    `json:"window,omitzero"`
 	Errors            []Problem `json:"errors,omitzero"`
+	// More is a JSON object of the members that only one feature's refusals have.
+	More JSON `json:",embed"`
 }
 
 // Problem is one way in which a payload does not match its template.

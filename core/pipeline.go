@@ -108,11 +108,16 @@ func (op Op[In, Out]) runThrottled(ctx context.Context, call *Call, in In) (out 
 	if op.Throttle == nil || call.Credential == nil {
 		return op.Run(ctx, call, in)
 	}
-	key := throttleKey{op.Name, call.Credential.LineageID, op.Throttle.Object(in)}
+	key := throttleKey{operation: op.Name, lineage: call.Credential.LineageID}
+	if op.Throttle.Find == nil {
+		key.object = op.Throttle.Object(in)
+	} else if key.object, err = op.Throttle.Find(ctx, call, in); err != nil {
+		return out, err
+	}
 	if wait := call.core.throttles.reserve(key, op.Throttle.Window, call.core.Now()); wait > 0 {
 		return out, throttled(op.Throttle.Code, op.Name, wait)
 	}
-	if out, err = op.Run(ctx, call, in); err != nil {
+	if out, err = op.Run(ctx, call, in); err != nil && !op.Throttle.EvenIfRefused {
 		call.core.throttles.release(key)
 	}
 	return out, err

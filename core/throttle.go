@@ -1,6 +1,7 @@
 package core
 
 import (
+	"context"
 	"maps"
 	"sync"
 	"time"
@@ -12,6 +13,10 @@ type Throttle[In any] struct {
 	Code   Code
 	// Object picks the message, resource or claim out of the input.
 	Object func(In) ID
+	// Find replaces Object where the input may name the object in several ways.
+	Find func(context.Context, *Call, In) (ID, error)
+	// EvenIfRefused starts the window at any attempt, not only at a success.
+	EvenIfRefused bool
 }
 
 type throttleKey struct {
@@ -19,8 +24,8 @@ type throttleKey struct {
 	lineage, object ID
 }
 
-// throttles holds open windows. Only a success opens one, so their number is
-// bounded by the buckets.
+// throttles holds open windows. Each was opened by a call that was charged, so
+// their number is bounded by the buckets.
 type throttles struct {
 	mu    sync.Mutex
 	until map[throttleKey]time.Time
@@ -54,7 +59,7 @@ func (t *throttles) prune(now time.Time) {
 
 func throttled(code Code, operation string, wait time.Duration) *Error {
 	seconds := wholeSeconds(wait)
-	refusal := code.Errorf("%s was just called for this. That call still stands; wait %d s before another.", operation, seconds)
+	refusal := code.Errorf("%s was just called for this. Nothing was changed; wait %d s before another.", operation, seconds)
 	refusal.RetryAfter, refusal.Details = seconds, &Details{RetryAfterSeconds: seconds}
 	return refusal
 }

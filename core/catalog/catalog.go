@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"postmq/core"
+	"postmq/core/claim"
 	"postmq/core/human"
 	"postmq/core/oauth"
 	"postmq/core/outbound"
@@ -31,6 +32,7 @@ type Config struct {
 type Catalog struct {
 	Core      *core.Core
 	Queue     *queue.Queue
+	Claims    *claim.Claims
 	Workspace *workspace.Workspace
 	Human     *human.Human
 	OAuth     *oauth.OAuth
@@ -51,6 +53,7 @@ func Open(ctx context.Context, cfg Config) (*Catalog, error) {
 		return nil, errors.Join(err, c.Close())
 	}
 	cat.Workspace = workspace.New(c, cat.Queue.Purge)
+	cat.Claims = claim.New(c, resourceNotices{cat.Queue})
 	return cat, nil
 }
 
@@ -58,6 +61,7 @@ func Open(ctx context.Context, cfg Config) (*Catalog, error) {
 func (c *Catalog) Operations() []core.Operation {
 	return slices.Concat(
 		c.Queue.Operations(),
+		c.Claims.Operations(),
 		c.Core.Operations(),
 		c.Workspace.Operations(),
 		c.Human.Operations(),
@@ -71,7 +75,7 @@ func Declared() []core.Operation { return new(Catalog).Operations() }
 
 // Run runs every feature's background loops until ctx ends.
 func (c *Catalog) Run(ctx context.Context) {
-	c.Core.Run(ctx, slices.Concat(c.Queue.Loops(), c.Human.Loops(), c.OAuth.Loops(), c.Workspace.Loops())...)
+	c.Core.Run(ctx, slices.Concat(c.Queue.Loops(), c.Claims.Loops(), c.Human.Loops(), c.OAuth.Loops(), c.Workspace.Loops())...)
 }
 
 // Close releases the features and the database. Run must have returned.

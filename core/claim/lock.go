@@ -1,0 +1,84 @@
+package claim
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+
+	"github.com/jmoiron/sqlx"
+
+	"postmq/core"
+)
+
+// resourceOf returns the resource that a claim is for, creating a plain lock on first use.
+func (s *Claims) resourceOf(ctx context.Context, call *core.Call, in Input) (core.ID, error) {
+	switch {
+	case in.ResourceName == "" && in.ResourceID.IsZero():
+		return core.ID{}, core.Malformed("resource_name", "or resource_id is required")
+	case in.ResourceName == "":
+		return in.ResourceID, nil
+	case !in.ResourceID.IsZero():
+		return core.ID{}, core.Malformed("resource_name", "cannot go with resource_id; give one of them")
+	}
+	key, err := canonicalKey(identityLogical, in.ResourceName)
+	if err != nil {
+		return core.ID{}, err
+	}
+	var found Record
+	find := func(db sqlx.QueryerContext) error {
+		// A registered lock answers to its display name too, or two agents could each
+		// hold "the same" lock under one of its two names.
+		return sqlx.GetContext(ctx, db, &found, `
+			(SELECT resource_id, admission FROM resources WHERE workspace_id = $1 AND identity_kind = 'logical' AND identity_key = $2)
+			UNION ALL
+			(SELECT resource_id, admission FROM resources WHERE workspace_id = $1 AND admission = 'none' AND name_key = $2 ORDER BY resource_id)
+			LIMIT 1`, call.Workspace.ID, key)
+	}
+	if err = find(s.core.DB); errors.Is(err, sql.ErrNoRows) {
+		err = call.Transact(ctx, func(tx *core.Tx) error {
+			if err := lockRegistry(ctx, tx); err != nil {
+				return err
+			}
+			if err := find(tx); !errors.Is(err, sql.ErrNoRows) {
+				return err
+			}
+			found = newRecord(tx.WorkspaceID, identityLogical, key, tx.Now)
+			found.Kind, found.DisplayName, found.NameKey, found.Admission = "lock", core.Redact(in.ResourceName), key, admissionNone
+			_, err := tx.NamedExecContext(ctx, saveResourceSQL, &found)
+			return err
+		})
+	}
+	if err == nil && !found.IsLock() {
+		return core.ID{}, IdentityConflict.Errorf("That name is the identity of a resource that has an adapter. Find it with list_resources, and claim it by resource_id.")
+	}
+	return found.ID, err
+}
+
+// lockRegistry makes a workspace's registrations run one at a time. They are the
+// only work that locks two trees, so none of it can deadlock.
+func lockRegistry(ctx context.Context, tx *core.Tx) error {
+	_, err := tx.ExecContext(ctx, `SELECT pg_advisory_xact_lock($1)`, core.Fingerprint(append([]byte("resources"), tx.WorkspaceID[:]...)))
+	return err
+}
+
+func newRecord(workspaceID core.ID, identityKind, identityKey string, now time.Time) Record {
+	id := core.NewID(now)
+	return Record{
+		ID:           id,
+		RootID:       id,
+		WorkspaceID:  workspaceID,
+		IdentityKind: identityKind,
+		IdentityKey:  identityKey,
+		Mode:         Exclusive,
+		Quantity:     1,
+		Capabilities: emptyObject,
+		Enforcement:  emptyObject,
+		Aliases:      core.JSON(`[]`),
+		Provider:     null,
+		Health:       healthUnknown,
+		Telemetry:    emptyObject,
+		Reachability: reachable,
+		CreatedAt:    core.At(now),
+	}
+}
