@@ -125,6 +125,32 @@ var contracts = map[string]contract{
 	"list_templates":   {scopes: core.Scopes{core.ScopeListTemplates}},
 	"get_template":     {scopes: core.Scopes{core.ScopeGetTemplate}, args: (*stage).template, otherWorkspace: core.Code{Name: "POSTMQ_TEMPLATE_NOT_FOUND", Status: 404}},
 	"publish_template": administering("", fixedArgs(webtest.Args{"name": "new", "schema": webtest.Args{"type": "object"}}), core.Code{}),
+
+	"claim":              onResource(core.ScopeClaim, (*stage).gpu),
+	"get_claim":          onClaim(core.ScopeClaim, (*stage).grantedClaim),
+	"list_claims":        {scopes: core.Scopes{core.ScopeClaim}, args: unnamed((*stage).grantedClaim)},
+	"renew_claim":        onClaim(core.ScopeClaim, (*stage).admittedClaim),
+	"release_claim":      onClaim(core.ScopeClaim, plusArgs((*stage).admittedClaim, "receipt", webtest.Args{"cleanup": "unknown"})),
+	"cancel_claim":       onClaim(core.ScopeClaim, (*stage).grantedClaim),
+	"get_resource":       onResource(core.ScopeDiscoverResources, (*stage).gpu),
+	"list_resources":     {scopes: core.Scopes{core.ScopeDiscoverResources}, args: unnamed((*stage).gpu)},
+	"watch_resource":     onResource(core.ScopeDiscoverResources, (*stage).gpu),
+	"unwatch_resource":   onResource(core.ScopeDiscoverResources, (*stage).gpu),
+	"register_resource":  {scopes: core.Scopes{core.ScopeManageResources}, args: (*stage).newGPU, otherWorkspace: core.NotFound, otherProject: core.Forbidden},
+	"update_resource":    onResource(core.ScopeManageResources, plusArgs((*stage).gpu, "health", "healthy")),
+	"withdraw_resource":  onResource(core.ScopeManageResources, (*stage).gpu),
+	"reconcile_resource": onResource(core.ScopeManageResources, plusArgs(plusArgs((*stage).stuckClaim, "fence", 1), "outcome", "unknown")),
+	"report_admission":   onClaim(core.ScopeManageResources, (*stage).admission),
+	"report_execution":   onClaim(core.ScopeManageResources, plusArgs((*stage).admittedClaim, "execution", "running")),
+	"revoke_claim":       onClaim(core.ScopeManageResources, (*stage).grantedClaim),
+
+	"restore_resource":          administering("", (*stage).gpu, noSuchResource),
+	"override_resource":         administering("", (*stage).stuckClaim, noSuchResource),
+	"clear_resource_crosscheck": administering("", (*stage).gpu, noSuchResource),
+	"grant_resource_role":       administering("", (*stage).gpuRole, noSuchResource),
+	"remove_resource_role":      administering("", (*stage).gpuRole, noSuchResource),
+	"add_protected_window":      administering("", (*stage).newWindow, noSuchResource),
+	"remove_protected_window":   administering("", (*stage).window, noSuchResource),
 }
 
 func administering(scope core.Scope, args func(*stage) webtest.Args, otherWorkspace core.Code) contract {

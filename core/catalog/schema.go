@@ -8,6 +8,7 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"postmq/core"
+	"postmq/core/claim"
 )
 
 var jsonTypes = [...]string{
@@ -180,6 +181,22 @@ func (c *Components) object(t reflect.Type) *jsonschema.Schema {
 		}
 		c.names[t], c.Schemas[name] = name, nil // Reserved first, for the types inside it.
 		c.Schemas[name] = describe()
+		if t == reflect.TypeFor[core.Details]() {
+			c.addClaimDetails(c.Schemas[name])
+		}
 	}
 	return &jsonschema.Schema{Ref: "#/components/schemas/" + name}
+}
+
+// addClaimDetails describes what the claims' refusals put in core.Details.More.
+func (c *Components) addClaimDetails(details *jsonschema.Schema) {
+	for _, field := range core.FieldsOf(reflect.TypeFor[claim.RefusalDetails]()) {
+		s := c.field(field)
+		if common, taken := details.Properties[field.Name]; taken {
+			s = &jsonschema.Schema{AnyOf: []*jsonschema.Schema{common, s}}
+		} else {
+			details.PropertyOrder = append(details.PropertyOrder, field.Name)
+		}
+		details.Properties[field.Name] = s
+	}
 }

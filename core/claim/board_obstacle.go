@@ -29,9 +29,7 @@ func (r *Reason) denial() error {
 	if r.final {
 		refusal.Message = r.Detail
 	}
-	return withDetails(refusal, struct {
-		Reason *Reason `json:"reason"`
-	}{r})
+	return withDetails(refusal, RefusalDetails{Reason: r})
 }
 
 // maxListed bounds every list of holders or requests that a client is shown.

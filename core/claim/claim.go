@@ -154,7 +154,7 @@ func (sc *scene) checkTerms(t *ticket) error {
 			if !reads(sc.call, other) {
 				return refusal
 			}
-			return withDetails(refusal, ClaimRef{other.ID})
+			return withDetails(refusal, RefusalDetails{ClaimID: other.ID})
 		}
 	}
 	return nil

@@ -37,8 +37,14 @@ var (
 	errNoResource = ResourceNotFound.Errorf("No such resource. Call list_resources to see what there is.")
 )
 
-// withDetails adds the members of a struct to a refusal's details.
-func withDetails[T any](refusal *core.Error, details T) error {
+// RefusalDetails is what the refusals here add to an error's details.
+type RefusalDetails struct {
+	Reason  *Reason `json:"reason,omitzero" doc:"With POSTMQ_CLAIM_DENIED: what is in the way."`
+	ClaimID core.ID `json:"claim_id,omitzero" doc:"With POSTMQ_CLAIM_ALREADY_HELD: the claim that you have."`
+	Owner   *Member `json:"owner_account,omitzero" doc:"With POSTMQ_RESOURCE_IDENTITY_CONFLICT: an adapter of the resource."`
+}
+
+func withDetails(refusal *core.Error, details RefusalDetails) error {
 	more, err := core.Marshal(details)
 	if err != nil {
 		return err

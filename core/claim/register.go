@@ -147,9 +147,7 @@ func (sc *scene) ownedByAnother() error {
 	refusal := IdentityConflict.Errorf("Another AI account registered that identity. Ask an administrator to make yours an adapter of it too.")
 	for _, m := range sc.resource.members {
 		if m.Role == Adapter && (m.AccountID == sc.resource.RegisteredBy || !sc.resource.has(sc.resource.RegisteredBy, Adapter)) {
-			return withDetails(refusal, struct {
-				Owner Member `json:"owner_account"`
-			}{m})
+			return withDetails(refusal, RefusalDetails{Owner: &m})
 		}
 	}
 	return refusal
