@@ -132,9 +132,9 @@ func (l *limiter) prune(now time.Time) {
 	}
 }
 
-// cost sets what the call costs in all. People and the operator are not metered.
+// cost sets what the call costs in all. People, the operator and [Call.Unmetered] calls pay nothing.
 func (call *Call) cost(tokens int) error {
-	if call.Credential == nil || tokens == call.charged {
+	if call.Credential == nil || tokens == call.charged || call.unmetered {
 		return nil
 	}
 	reading, refusal := call.core.limiter.charge(call.Principal, call.bucket, call.charged, tokens, call.core.Now())

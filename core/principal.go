@@ -114,6 +114,8 @@ type Call struct {
 	bucket  Bucket
 	charged int
 	reading Reading
+	// unmetered is not inherited by Again, so it cannot spread to other calls.
+	unmetered bool
 }
 
 func (c *Core) newCall(principal *Principal, request Request) *Call {
@@ -122,6 +124,13 @@ func (c *Core) newCall(principal *Principal, request Request) *Call {
 
 // Again returns a fresh Call by the same caller, for a request that makes several.
 func (call *Call) Again() *Call { return call.core.newCall(call.Principal, call.Request) }
+
+// Unmetered is Again for one [Operation.Invoke] that passes every check but draws on no bucket.
+func (call *Call) Unmetered() *Call {
+	free := call.Again()
+	free.unmetered = true
+	return free
+}
 
 // PersonCall starts a call by someone whose sign-in and membership the caller
 // has verified. With the zero workspace id they may manage only their own sign-in.

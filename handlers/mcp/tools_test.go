@@ -16,10 +16,19 @@ import (
 
 func TestToolsSuitEveryClient(t *testing.T) {
 	t.Parallel()
-	s, _, alice := startWithAgent(t)
+	s, w, alice := startWithAgent(t)
+	// Copilot takes 128 tools from all of its servers together.
+	byDefault := post(s.Endpoint, w.Agent("approved", core.DefaultGrantScopes...).Credential, listTools)
+	names := byDefault.Strings("result.tools", "name")
+	t.Logf("the default scopes list %d tools in %d bytes", len(names), len(byDefault.Body))
+	if len(names) < 10 || len(names) > 100 || !slices.IsSorted(names) {
+		t.Errorf("want 10 to 100 tools in a stable order, got %v", names)
+	}
+
+	// Alice holds every operational scope, and so is shown those tools and more.
 	goodName := regexp.MustCompile(`^[a-z_]{1,30}$`)
 	tools := post(s.Endpoint, alice.Credential, listTools).Items("result.tools")
-	if len(tools) < 10 {
+	if len(tools) < len(names) {
 		t.Fatalf("only %d tools are listed", len(tools))
 	}
 	for _, tool := range tools {
@@ -27,7 +36,15 @@ func TestToolsSuitEveryClient(t *testing.T) {
 		if !goodName.MatchString(name) || description == "" || len(description) > 2048 {
 			t.Errorf("the tool %q has a description of %d bytes", name, len(description))
 		}
-		checkFlat(t, name, webtest.Get[*jsonschema.Schema](tool, "inputSchema"))
+		// Clients hold a refusal to the output schema too, and then hide its text.
+		if tool.Find("outputSchema") != nil {
+			t.Errorf("%s has an output schema", name)
+		}
+		schema := webtest.Get[*jsonschema.Schema](tool, "inputSchema")
+		if _, err := schema.Resolve(nil); err != nil || schema.Type != "object" {
+			t.Errorf("%s does not take an object by a valid schema: %v", name, err)
+		}
+		checkFlat(t, name, schema)
 	}
 }
 
@@ -39,6 +56,11 @@ func checkFlat(t *testing.T, path string, s *jsonschema.Schema) {
 	}
 	if strings.HasSuffix(path, ".payload") && s.Type != "object" {
 		t.Errorf("%s is declared as %s", path, s.Type)
+	}
+	for _, name := range s.Required {
+		if s.Properties[name] == nil {
+			t.Errorf("%s requires %s, which it does not declare", path, name)
+		}
 	}
 	for name, property := range s.Properties {
 		checkFlat(t, path+"."+name, property)
