@@ -30,7 +30,7 @@ func TestEveryRevision(t *testing.T) {
 			if hello.ProtocolVersion != revision || hello.Instructions == "" || len(hello.Instructions) > 2048 {
 				t.Errorf("agreed on %s, with %d bytes of instructions", hello.ProtocolVersion, len(hello.Instructions))
 			}
-			if offered, _ := json.Marshal(hello.Capabilities); string(offered) != `{"resources":{},"tools":{}}` {
+			if offered, _ := json.Marshal(hello.Capabilities); string(offered) != `{"prompts":{},"resources":{},"tools":{}}` {
 				t.Errorf("capabilities are %s", offered)
 			}
 			list, err := session.ListTools(t.Context(), nil)

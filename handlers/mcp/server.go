@@ -38,7 +38,11 @@ func NewServer(c *core.Core, operations []core.Operation, caller Caller) (*sdk.S
 	server := sdk.NewServer(&sdk.Implementation{Name: "postmq", Title: "PostMQ", Version: version()}, &sdk.ServerOptions{
 		Instructions: instructions,
 		// By default the SDK promises list changes, and clients hold connections open for them.
-		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}, Resources: &sdk.ResourceCapabilities{}},
+		Capabilities: &sdk.ServerCapabilities{
+			Tools: &sdk.ToolCapabilities{}, Resources: &sdk.ResourceCapabilities{},
+			// There are none, but the SDK answers prompts/list, and what is answered must be declared.
+			Prompts: &sdk.PromptCapabilities{},
+		},
 		SetCacheable: func(_ context.Context, _ sdk.Request, cache *sdk.Cacheable) { cache.CacheScope = "private" },
 	})
 	t := &tools{core: c, caller: caller, access: map[string]core.Access{}}
