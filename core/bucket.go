@@ -11,6 +11,8 @@ type tokenBucket struct {
 	limit  int
 	tokens float64
 	at     time.Time
+	// unshared is the spend that other instances have not been told of.
+	unshared int
 }
 
 // slack absorbs rounding, so that a wait computed for n tokens yields n tokens.
@@ -31,6 +33,7 @@ func (b *tokenBucket) refill(limit int, now time.Time) {
 	if full || b.tokens > b.burst() {
 		b.tokens = b.burst()
 	}
+	b.tokens = max(b.tokens, -b.burst())
 }
 
 // wait returns how long it will be until the bucket holds n tokens.

@@ -24,6 +24,8 @@ type Config struct {
 	MCPURL string
 	// AuditRetention is how long audit events are kept; zero is for ever.
 	AuditRetention time.Duration
+	// ReconcileInterval is how often instances exchange what they have spent from each bucket.
+	ReconcileInterval time.Duration
 }
 
 // Core is one instance's view of the database, its caches and its limiter.
@@ -36,6 +38,7 @@ type Core struct {
 	credentialKey []byte
 	principals    *Cache[secretHash, *Principal]
 	limiter       *limiter
+	reconciledAt  time.Time
 	throttles     *throttles
 	authFailures  *FailureLimit
 	streams       streamCounts
@@ -52,6 +55,9 @@ type Core struct {
 func Open(ctx context.Context, cfg Config) (*Core, error) {
 	if cfg.Now == nil {
 		cfg.Now = time.Now
+	}
+	if cfg.ReconcileInterval == 0 {
+		cfg.ReconcileInterval = DefaultReconcileInterval
 	}
 	if cfg.Log == nil {
 		cfg.Log = slog.Default()

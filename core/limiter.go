@@ -51,14 +51,19 @@ func (l *limiter) workspace(id ID) *workspaceBuckets {
 	return w
 }
 
+func (w *workspaceBuckets) lineage(id ID) *lineage {
+	own := w.lineages[id]
+	if own == nil {
+		own = new(lineage)
+		w.lineages[id] = own
+	}
+	return own
+}
+
 // buckets returns the caller's two buckets, refilled, and its spending. The lock must be held.
 func (l *limiter) buckets(p *Principal, b Bucket, now time.Time) (*workspaceBuckets, *tokenBucket, *spending) {
 	w := l.workspace(p.Workspace.ID)
-	own := w.lineages[p.Credential.LineageID]
-	if own == nil {
-		own = new(lineage)
-		w.lineages[p.Credential.LineageID] = own
-	}
+	own := w.lineage(p.Credential.LineageID)
 	w.aggregate.refill(p.Workspace.Limits.PerWorkspace(), now)
 	own.buckets[b].refill(p.Workspace.Limits.PerCredential(b), now)
 	return w, &own.buckets[b], &own.spent
@@ -93,6 +98,8 @@ func (l *limiter) charge(p *Principal, b Bucket, from, to int, now time.Time) (R
 		change += to
 	}
 	spent.add(change, now)
+	own.unshared += change
+	w.aggregate.unshared += change
 	return Reading{own.state(), w.aggregate.state()}, refusal
 }
 

@@ -45,6 +45,10 @@ func (c *Core) Run(ctx context.Context, loops ...Loop) {
 		{Name: "heartbeat", Every: heartbeatEvery, Kick: c.confirm, Step: c.heartbeat, AtStop: c.leave},
 		{Name: "record use", Every: time.Second, Step: c.flushUse, AtStop: c.flushUse},
 		{Name: "count calls", Every: time.Second, Step: c.flushCalls, AtStop: c.flushCalls},
+		{
+			Name: "reconcile buckets", Every: min(c.ReconcileInterval, 500*time.Millisecond), Step: c.reconcile,
+			AtStop: func(ctx context.Context) error { return c.shareSpend(ctx, true) },
+		},
 		{Name: "prune", Every: time.Minute, Step: c.prune},
 	}
 	var wg sync.WaitGroup

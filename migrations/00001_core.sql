@@ -131,3 +131,16 @@ CREATE TABLE monthly_calls (
     calls        bigint NOT NULL,
     PRIMARY KEY (workspace_id, month)
 );
+
+-- Each bucket's level once every instance's spend is counted. Losing it in a
+-- crash only refills the buckets, so it is not worth a flush.
+CREATE UNLOGGED TABLE shared_buckets (
+    owner_id     uuid NOT NULL,
+    bucket       smallint NOT NULL,
+    workspace_id uuid NOT NULL REFERENCES workspaces ON DELETE CASCADE,
+    per_minute   integer NOT NULL,
+    tokens       double precision NOT NULL,
+    last_spent   bigint NOT NULL,
+    at           timestamptz NOT NULL,
+    PRIMARY KEY (owner_id, bucket)
+) WITH (fillfactor = 50);

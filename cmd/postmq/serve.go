@@ -35,6 +35,7 @@ type serveCommand struct {
 	TLSKey            string        `and:"tls" type:"path" placeholder:"FILE" help:"The certificate's PEM private key."`
 	Retention         span          `default:"30d" help:"How long acked and cancelled messages are kept."`
 	AuditRetention    spanOrForever `default:"forever" help:"How long audit events are kept."`
+	ReconcileInterval time.Duration `default:"60s" help:"How often instances exchange what each rate-limit bucket has spent. At most 60s."`
 	OAuthRefreshGrace time.Duration `name:"oauth-refresh-grace" default:"0s" help:"How long a spent refresh token still gets the same successor, instead of revoking its grant. Under an hour."`
 	OAuthOmitIss      bool          `name:"oauth-omit-iss" help:"Neither send nor advertise iss in authorization responses, for clients that fail on it."`
 	Entra             entraFlags    `embed:""`
@@ -43,6 +44,9 @@ type serveCommand struct {
 
 // AfterApply is called by kong once the flags are set.
 func (s *serveCommand) AfterApply() error {
+	if s.ReconcileInterval < 10*time.Millisecond || s.ReconcileInterval > core.DefaultReconcileInterval {
+		return errors.New("--reconcile-interval must be from 10ms to 60s")
+	}
 	if s.OAuthRefreshGrace < 0 || s.OAuthRefreshGrace >= core.AccessTokenLifetime {
 		return errors.New("--oauth-refresh-grace must be from 0 to under 1h, the life of the access token that a replay is given")
 	}
@@ -74,7 +78,12 @@ func (s *serveCommand) Run(ctx context.Context) error {
 	}
 
 	cfg := catalog.Config{
-		Core:  core.Config{Log: log, MCPURL: public.JoinPath("mcp").String(), AuditRetention: time.Duration(s.AuditRetention)},
+		Core: core.Config{
+			Log:               log,
+			MCPURL:            public.JoinPath("mcp").String(),
+			AuditRetention:    time.Duration(s.AuditRetention),
+			ReconcileInterval: s.ReconcileInterval,
+		},
 		Queue: queue.Config{Retention: time.Duration(s.Retention)},
 		Human: human.Config{Entra: s.Entra.config()},
 		OAuth: oauth.Config{PublicURL: public, RefreshGrace: s.OAuthRefreshGrace, OmitIssuer: s.OAuthOmitIss},
