@@ -42,8 +42,12 @@ func (s Spec) InPath(field string) bool { return strings.Contains(s.Route, "{"+f
 
 // Op is the one declaration of an operation. In and Out are structs; see [Field]
 // for the tags that describe and check In.
+//
+// It has no methods, and does not embed Spec: the compiler would build them again
+// for every operation in every package that imports the catalogue. [Do] and
+// [Submit] run it, and [Declare] lists it.
 type Op[In, Out any] struct {
-	Spec
+	Spec Spec
 	// Guard is an access check that needs to see the input. Like the others, its
 	// refusal is not charged.
 	Guard    func(context.Context, *Call, In) error
@@ -57,12 +61,30 @@ type Op[In, Out any] struct {
 }
 
 // Operation is an Op of any types, as the ways in see it in the catalogue.
-type Operation interface {
-	Describe() Description
-	// Invoke runs the whole pipeline after authentication. read is called at
-	// most once, and not for a caller who can be refused without it. The result
-	// is the Op's Out, for [Marshal], or a [Stream].
-	Invoke(ctx context.Context, call *Call, read func() (Input, error)) (Result, *Error)
+type Operation struct {
+	description Description
+	invoke      func(context.Context, *Call, func() (Input, error)) (Result, *Error)
+}
+
+// Declare returns an Op as the catalogue lists it.
+func Declare[In, Out any](op Op[In, Out]) Operation {
+	d := Description{Spec: op.Spec, In: reflect.TypeFor[In](), Out: reflect.TypeFor[Out]()}
+	if op.Throttle != nil {
+		d.Throttled = op.Throttle.Code
+	}
+	return Operation{d, func(ctx context.Context, call *Call, read func() (Input, error)) (Result, *Error) {
+		return pipeline(ctx, call, &op, source[In]{read: read})
+	}}
+}
+
+// Describe returns all that a way in can know about the operation.
+func (o Operation) Describe() Description { return o.description }
+
+// Invoke runs the whole pipeline after authentication. read is called at most
+// once, and not for a caller who can be refused without it. The result is the
+// Op's Out, for [Marshal], or a [Stream].
+func (o Operation) Invoke(ctx context.Context, call *Call, read func() (Input, error)) (Result, *Error) {
+	return o.invoke(ctx, call, read)
 }
 
 // Result is the output of an operation whose type the caller need not know.
@@ -74,15 +96,6 @@ type Description struct {
 	In, Out reflect.Type
 	// Throttled is the per-object throttle's code, if there is one.
 	Throttled Code
-}
-
-// Describe implements Operation.
-func (op Op[In, Out]) Describe() Description {
-	d := Description{Spec: op.Spec, In: reflect.TypeFor[In](), Out: reflect.TypeFor[Out]()}
-	if op.Throttle != nil {
-		d.Throttled = op.Throttle.Code
-	}
-	return d
 }
 
 // Streams reports whether the result is a [Stream].

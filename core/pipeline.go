@@ -7,50 +7,54 @@ import (
 	"reflect"
 )
 
-// Invoke implements Operation.
-func (op Op[In, Out]) Invoke(ctx context.Context, call *Call, read func() (Input, error)) (Result, *Error) {
-	out, refusal := op.pipeline(ctx, call, func(in *In) error {
-		input, err := read()
-		if err != nil {
-			return err
-		}
-		return input.decode(op.Spec, reflect.ValueOf(in).Elem())
-	})
-	if refusal != nil {
-		return nil, refusal
-	}
-	return out, nil
+// source is where a call's input comes from: read, or if that is nil, given.
+type source[In any] struct {
+	read  func() (Input, error)
+	given *In
 }
 
-// Call runs the pipeline on typed input. Its error is always an *Error.
-func (op Op[In, Out]) Call(ctx context.Context, call *Call, given In) (Out, error) {
-	return op.typed(ctx, call, func(in *In) error {
-		*in = given
-		return nil
-	})
+// Do runs the pipeline on typed input. Its error is always an *Error.
+func Do[In, Out any](ctx context.Context, call *Call, op Op[In, Out], in In) (Out, error) {
+	// A page makes several calls, and each must be metered and timed afresh.
+	out, refusal := pipeline(ctx, call.Again(), &op, source[In]{given: &in})
+	return out, refusal.orNil()
 }
 
 // Submit runs the pipeline on input that is still text, such as a form's
 // fields, and returns a typed result. Its error is always an *Error.
-func (op Op[In, Out]) Submit(ctx context.Context, call *Call, input Input) (Out, error) {
-	return op.typed(ctx, call, func(in *In) error { return input.decode(op.Spec, reflect.ValueOf(in).Elem()) })
+func Submit[In, Out any](ctx context.Context, call *Call, op Op[In, Out], input Input) (Out, error) {
+	out, refusal := pipeline(ctx, call.Again(), &op, source[In]{read: func() (Input, error) { return input, nil }})
+	return out, refusal.orNil()
 }
 
-func (op Op[In, Out]) typed(ctx context.Context, call *Call, fill func(*In) error) (Out, error) {
-	// A page makes several calls, and each must be metered and timed afresh.
-	out, refusal := op.pipeline(ctx, call.Again(), fill)
-	if refusal != nil {
-		return out, refusal
+// orNil keeps a nil *Error from becoming an error that is not nil.
+func (e *Error) orNil() error {
+	if e == nil {
+		return nil
 	}
-	return out, nil
+	return e
+}
+
+// readInput fills in, unless read is nil, and then cleans and checks it.
+func readInput(spec *Spec, read func() (Input, error), in reflect.Value) error {
+	if read != nil {
+		input, err := read()
+		if err == nil {
+			err = input.decode(*spec, in)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return checkStruct(in)
 }
 
 // pipeline is the only way to Run, so no way in can skip a check.
-func (op Op[In, Out]) pipeline(ctx context.Context, call *Call, fill func(*In) error) (out Out, refusal *Error) {
+func pipeline[In, Out any](ctx context.Context, call *Call, op *Op[In, Out], from source[In]) (out Out, refusal *Error) {
 	err := Recovering(func() error {
-		in, err := op.admit(ctx, call, fill)
+		in, err := admit(ctx, call, op, from)
 		if err == nil {
-			out, err = op.runThrottled(ctx, call, in)
+			out, err = runThrottled(ctx, call, op, in)
 		}
 		return err
 	})
@@ -62,21 +66,21 @@ func (op Op[In, Out]) pipeline(ctx context.Context, call *Call, fill func(*In) e
 }
 
 // admit checks access, charges the buckets, and reads and checks the input.
-func (op Op[In, Out]) admit(ctx context.Context, call *Call, fill func(*In) error) (in In, err error) {
-	if err := op.Access.check(call.Principal, call.Now); err != nil {
+func admit[In, Out any](ctx context.Context, call *Call, op *Op[In, Out], from source[In]) (in In, err error) {
+	if err := op.Spec.Access.check(call.Principal, call.Now); err != nil {
 		return in, err
 	}
 
 	// Charging comes before reading, so that a loop of malformed calls is stopped too.
-	call.bucket = op.Bucket
+	call.bucket = op.Spec.Bucket
 	unpaid := call.cost(1)
 	if unpaid != nil && op.Unseen == nil {
 		return in, unpaid
 	}
-	if err = fill(&in); err == nil {
-		err = checkStruct(reflect.ValueOf(&in).Elem())
+	if from.given != nil {
+		in = *from.given
 	}
-	if err != nil {
+	if err := readInput(&op.Spec, from.read, reflect.ValueOf(&in).Elem()); err != nil {
 		return in, cmp.Or(unpaid, err)
 	}
 
@@ -104,18 +108,18 @@ func (op Op[In, Out]) admit(ctx context.Context, call *Call, fill func(*In) erro
 	return in, unpaid
 }
 
-func (op Op[In, Out]) runThrottled(ctx context.Context, call *Call, in In) (out Out, err error) {
+func runThrottled[In, Out any](ctx context.Context, call *Call, op *Op[In, Out], in In) (out Out, err error) {
 	if op.Throttle == nil || call.Credential == nil {
 		return op.Run(ctx, call, in)
 	}
-	key := throttleKey{operation: op.Name, lineage: call.Credential.LineageID}
+	key := throttleKey{operation: op.Spec.Name, lineage: call.Credential.LineageID}
 	if op.Throttle.Find == nil {
 		key.object = op.Throttle.Object(in)
 	} else if key.object, err = op.Throttle.Find(ctx, call, in); err != nil {
 		return out, err
 	}
 	if wait := call.core.throttles.reserve(key, op.Throttle.Window, call.core.Now()); wait > 0 {
-		return out, throttled(op.Throttle.Code, op.Name, wait)
+		return out, throttled(op.Throttle.Code, op.Spec.Name, wait)
 	}
 	if out, err = op.Run(ctx, call, in); err != nil && !op.Throttle.EvenIfRefused {
 		call.core.throttles.release(key)

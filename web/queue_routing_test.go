@@ -28,7 +28,7 @@ func TestMailReplyInheritsFromItsParent(t *testing.T) {
 func TestMailFromAPersonCanBeAnswered(t *testing.T) {
 	eachMailroom(t, func(t *testing.T, m mailroom) {
 		owner := m.team.Person(core.Person{Role: core.Owner})
-		sent, err := m.Queue.Send().Call(t.Context(), owner, queue.SendInput{To: "bob", Payload: core.JSON(`1`), CorrelationID: "c"})
+		sent, err := core.Do(t.Context(), owner, m.Queue.Send(), queue.SendInput{To: "bob", Payload: core.JSON(`1`), CorrelationID: "c"})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -36,7 +36,7 @@ func TestMailFromAPersonCanBeAnswered(t *testing.T) {
 		id := m.collector.Call("send", mailArgs{"in_reply_to": sent.MessageID, "payload": "done"}).OK().String("message_id")
 		m.collector.Call("send", mailArgs{"to": m.team.OwnerID, "payload": 1}).Refused(queue.RecipientNotFound)
 
-		received, err := m.Queue.ListMessages().Call(t.Context(), owner, queue.ListMessagesInput{Direction: "received"})
+		received, err := core.Do(t.Context(), owner, m.Queue.ListMessages(), queue.ListMessagesInput{Direction: "received"})
 		if err != nil || len(received.Messages) != 1 {
 			t.Fatalf("received %v, %v", received, err)
 		}
@@ -45,7 +45,7 @@ func TestMailFromAPersonCanBeAnswered(t *testing.T) {
 			t.Errorf("the reply is %+v", reply)
 		}
 		for role, want := range map[core.Role]string{core.Admin: `"done"`, core.Viewer: ""} {
-			got, err := m.Queue.GetMessage().Call(t.Context(), m.team.Person(core.Person{Role: role}), queue.MessageRef{MessageID: reply.ID})
+			got, err := core.Do(t.Context(), m.team.Person(core.Person{Role: role}), m.Queue.GetMessage(), queue.MessageRef{MessageID: reply.ID})
 			if err != nil || string(got.Message.Payload) != want {
 				t.Errorf("%s reads the payload %s, %v", role, got.Message.Payload, err)
 			}

@@ -114,9 +114,9 @@ func wantTokens(t *testing.T, r webtest.Response, credential, workspace int) {
 // mustRun calls an operation typed, as the dashboard and the admin commands do.
 func mustRun[In, Out any](t *testing.T, op core.Op[In, Out], call *core.Call, in In) Out {
 	t.Helper()
-	out, err := op.Call(context.Background(), call, in)
+	out, err := core.Do(context.Background(), call, op, in)
 	if err != nil {
-		t.Fatalf("%s: %v", op.Name, err)
+		t.Fatalf("%s: %v", op.Spec.Name, err)
 	}
 	return out
 }
@@ -124,10 +124,10 @@ func mustRun[In, Out any](t *testing.T, op core.Op[In, Out], call *core.Call, in
 // mustRefuse is mustRun for a call that is refused with the code.
 func mustRefuse[In, Out any](t *testing.T, code core.Code, op core.Op[In, Out], call *core.Call, in In) core.Error {
 	t.Helper()
-	_, err := op.Call(context.Background(), call, in)
+	_, err := core.Do(context.Background(), call, op, in)
 	refusal, refused := errors.AsType[*core.Error](err)
 	if !refused || refusal.Code != code {
-		t.Fatalf("%s: got %v, want %s", op.Name, err, code.Name)
+		t.Fatalf("%s: got %v, want %s", op.Spec.Name, err, code.Name)
 	}
 	return *refusal
 }

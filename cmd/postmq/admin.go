@@ -50,7 +50,7 @@ func operate[In, Out any](ctx context.Context, a *adminCommand, workspaceID core
 	err = a.useExisting(ctx, func(cat *catalog.Catalog) error {
 		call, err := cat.Core.OperatorCall(ctx, workspaceID)
 		if err == nil {
-			out, err = op(cat.Core).Call(ctx, call, in)
+			out, err = core.Do(ctx, call, op(cat.Core), in)
 		}
 		return err
 	})

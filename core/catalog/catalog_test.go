@@ -17,7 +17,7 @@ func TestFaultyDeclarationsAreRefused(t *testing.T) {
 		B core.ID `json:"b"`
 	}
 	declare := func(name, route string, access core.Access) core.Operation {
-		return core.Op[byID, core.None]{Spec: core.Spec{Name: name, Summary: "Do it.", Route: route, Access: access}}
+		return core.Declare(core.Op[byID, core.None]{Spec: core.Spec{Name: name, Summary: "Do it.", Route: route, Access: access}})
 	}
 	anyone := core.Access{AnyCredential: true}
 	first := declare("first", "GET /v1/things/{a}", anyone)

@@ -75,12 +75,30 @@ func New(c *core.Core, notifier Notifier) *Claims {
 // Operations lists the feature's operations, for the catalogue.
 func (s *Claims) Operations() []core.Operation {
 	return []core.Operation{
-		s.Claim(), s.GetClaim(), s.ListClaims(), s.RenewClaim(), s.ReleaseClaim(), s.CancelClaim(),
-		s.GetResource(), s.ListResources(), s.WatchResource(), s.UnwatchResource(),
-		s.RegisterResource(), s.UpdateResource(), s.WithdrawResource(),
-		s.ReportAdmission(), s.ReportExecution(), s.ReconcileResource(), s.RevokeClaim(),
-		s.RestoreResource(), s.OverrideResource(), s.ClearCrosscheck(),
-		s.GrantRole(), s.RemoveRole(), s.AddWindow(), s.RemoveWindow(),
+		core.Declare(s.Claim()),
+		core.Declare(s.GetClaim()),
+		core.Declare(s.ListClaims()),
+		core.Declare(s.RenewClaim()),
+		core.Declare(s.ReleaseClaim()),
+		core.Declare(s.CancelClaim()),
+		core.Declare(s.GetResource()),
+		core.Declare(s.ListResources()),
+		core.Declare(s.WatchResource()),
+		core.Declare(s.UnwatchResource()),
+		core.Declare(s.RegisterResource()),
+		core.Declare(s.UpdateResource()),
+		core.Declare(s.WithdrawResource()),
+		core.Declare(s.ReportAdmission()),
+		core.Declare(s.ReportExecution()),
+		core.Declare(s.ReconcileResource()),
+		core.Declare(s.RevokeClaim()),
+		core.Declare(s.RestoreResource()),
+		core.Declare(s.OverrideResource()),
+		core.Declare(s.ClearCrosscheck()),
+		core.Declare(s.GrantRole()),
+		core.Declare(s.RemoveRole()),
+		core.Declare(s.AddWindow()),
+		core.Declare(s.RemoveWindow()),
 	}
 }
 

@@ -56,9 +56,19 @@ func (h *Human) Operations() []core.Operation {
 // signInOperations lists the operations on a person's own sign-in.
 func (h *Human) signInOperations() []core.Operation {
 	return []core.Operation{
-		h.GetSecurity(), h.SignOut(), h.SignOutElsewhere(), h.StepUp(), h.ChangePassword(), h.ChangeEmail(),
-		h.OfferMFA(), h.EnableMFA(), h.DisableMFA(), h.NewRecoveryCodes(),
-		h.StepUpWithEntra(), h.LinkEntra(), h.UnlinkEntra(),
+		core.Declare(h.GetSecurity()),
+		core.Declare(h.SignOut()),
+		core.Declare(h.SignOutElsewhere()),
+		core.Declare(h.StepUp()),
+		core.Declare(h.ChangePassword()),
+		core.Declare(h.ChangeEmail()),
+		core.Declare(h.OfferMFA()),
+		core.Declare(h.EnableMFA()),
+		core.Declare(h.DisableMFA()),
+		core.Declare(h.NewRecoveryCodes()),
+		core.Declare(h.StepUpWithEntra()),
+		core.Declare(h.LinkEntra()),
+		core.Declare(h.UnlinkEntra()),
 	}
 }
 

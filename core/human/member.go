@@ -62,8 +62,15 @@ func memberSubject(userID core.ID, email Email) core.Subject {
 // memberOperations lists the operations on a workspace's members and links.
 func (h *Human) memberOperations() []core.Operation {
 	return []core.Operation{
-		h.ListMembers(), h.GetMember(), h.ChangeRole(), h.RemoveMember(), h.LeaveWorkspace(), h.SwitchWorkspace(),
-		h.InviteMember(), h.CreateResetLink(), h.CancelLink(),
+		core.Declare(h.ListMembers()),
+		core.Declare(h.GetMember()),
+		core.Declare(h.ChangeRole()),
+		core.Declare(h.RemoveMember()),
+		core.Declare(h.LeaveWorkspace()),
+		core.Declare(h.SwitchWorkspace()),
+		core.Declare(h.InviteMember()),
+		core.Declare(h.CreateResetLink()),
+		core.Declare(h.CancelLink()),
 	}
 }
 

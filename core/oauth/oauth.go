@@ -50,8 +50,13 @@ func (o *OAuth) Issuer() string { return o.PublicURL.Scheme + "://" + o.PublicUR
 // Operations lists what people do about grants, for the catalogue.
 func (o *OAuth) Operations() []core.Operation {
 	return []core.Operation{
-		o.Approve(), o.FindDeviceRequest(), o.ApproveDevice(), o.DenyDevice(),
-		o.ListGrants(), o.GetGrant(), o.Disconnect(),
+		core.Declare(o.Approve()),
+		core.Declare(o.FindDeviceRequest()),
+		core.Declare(o.ApproveDevice()),
+		core.Declare(o.DenyDevice()),
+		core.Declare(o.ListGrants()),
+		core.Declare(o.GetGrant()),
+		core.Declare(o.Disconnect()),
 	}
 }
 

@@ -33,7 +33,7 @@ func begin[In, Out any](ctx context.Context, op core.Op[In, Out], call *core.Cal
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		out, err = op.Call(ctx, call, in)
+		out, err = core.Do(ctx, call, op, in)
 		done <- err
 	}()
 	return func() (Out, error) {

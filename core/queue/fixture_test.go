@@ -28,9 +28,9 @@ func signIn(t failer, server *webtest.Server, agent webtest.Agent) *core.Call {
 
 func must[In, Out any](t failer, op core.Op[In, Out], call *core.Call, in In) Out {
 	t.Helper()
-	out, err := op.Call(context.Background(), call, in)
+	out, err := core.Do(context.Background(), call, op, in)
 	if err != nil {
-		t.Fatalf("%s: %v", op.Name, err)
+		t.Fatalf("%s: %v", op.Spec.Name, err)
 	}
 	return out
 }

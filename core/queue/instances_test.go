@@ -33,7 +33,7 @@ func TestTwoInstancesLoseNothingAndLeaseNothingTwice(t *testing.T) {
 		q, call := servers[i%2].Queue, signIn(t, servers[i%2], alice)
 		group.Go(func() {
 			for range batches {
-				out, err := q.SendBatch().Call(t.Context(), call, queue.SendBatchInput{Messages: slices.Repeat([]queue.SendInput{note("bob")}, batchSize)})
+				out, err := core.Do(t.Context(), call, q.SendBatch(), queue.SendBatchInput{Messages: slices.Repeat([]queue.SendInput{note("bob")}, batchSize)})
 				if err != nil {
 					t.Error(err)
 				}
@@ -49,9 +49,9 @@ func TestTwoInstancesLoseNothingAndLeaseNothingTwice(t *testing.T) {
 	// The clock stands still, so no lease runs out: each message is nacked once, then acked.
 	settle := func(q *queue.Queue, call *core.Call, m queue.LeasedMessage) (err error) {
 		if m.Attempt == 1 {
-			_, err = q.Nack().Call(t.Context(), call, queue.NackInput{Receipt: receiptOf(m), DelaySeconds: new(0)})
+			_, err = core.Do(t.Context(), call, q.Nack(), queue.NackInput{Receipt: receiptOf(m), DelaySeconds: new(0)})
 		} else {
-			_, err = q.Ack().Call(t.Context(), call, receiptOf(m))
+			_, err = core.Do(t.Context(), call, q.Ack(), receiptOf(m))
 		}
 		mu.Lock()
 		defer mu.Unlock()
@@ -65,7 +65,7 @@ func TestTwoInstancesLoseNothingAndLeaseNothingTwice(t *testing.T) {
 		q, call := servers[i%2].Queue, signIn(t, servers[i%2], bob)
 		group.Go(func() {
 			for ctx.Err() == nil {
-				delivery, err := q.GetPending().Call(ctx, call, queue.GetPendingInput{MaxMessages: new(1 + i), Wait: 20})
+				delivery, err := core.Do(ctx, call, q.GetPending(), queue.GetPendingInput{MaxMessages: new(1 + i), Wait: 20})
 				if err != nil && ctx.Err() == nil {
 					t.Error(err)
 				}

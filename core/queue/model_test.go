@@ -138,7 +138,7 @@ func allowed(t *rapid.T, want bool, err error, otherwise core.Code) bool {
 
 func (x *inboxModel) ack(t *rapid.T) {
 	receipt, m := x.receipt(t)
-	_, err := x.server.Queue.Ack().Call(context.Background(), x.bob, receipt)
+	_, err := core.Do(context.Background(), x.bob, x.server.Queue.Ack(), receipt)
 	if allowed(t, m.lease == receipt.LeaseID, err, queue.LeaseNotHeld) {
 		m.state = queue.Acked
 	}
@@ -147,7 +147,7 @@ func (x *inboxModel) ack(t *rapid.T) {
 func (x *inboxModel) nack(t *rapid.T) {
 	receipt, m := x.receipt(t)
 	delay := rapid.SampledFrom([]int{0, 10, 30}).Draw(t, "delay")
-	_, err := x.server.Queue.Nack().Call(context.Background(), x.bob, queue.NackInput{Receipt: receipt, DelaySeconds: &delay})
+	_, err := core.Do(context.Background(), x.bob, x.server.Queue.Nack(), queue.NackInput{Receipt: receipt, DelaySeconds: &delay})
 	if allowed(t, m.lease == receipt.LeaseID && m.state == queue.Leased, err, queue.LeaseNotHeld) {
 		m.lease = core.ID{}
 		m.handBack(x.after(delay))
@@ -156,7 +156,7 @@ func (x *inboxModel) nack(t *rapid.T) {
 
 func (x *inboxModel) extend(t *rapid.T) {
 	receipt, m := x.receipt(t)
-	_, err := x.server.Queue.ExtendLease().Call(context.Background(), x.bob, queue.ExtendLeaseInput{Receipt: receipt, LeaseSeconds: new(20)})
+	_, err := core.Do(context.Background(), x.bob, x.server.Queue.ExtendLease(), queue.ExtendLeaseInput{Receipt: receipt, LeaseSeconds: new(20)})
 	if allowed(t, m.lease == receipt.LeaseID && m.state == queue.Leased, err, queue.LeaseNotHeld) && x.after(20).After(m.until) {
 		m.until = x.after(20)
 	}
@@ -184,7 +184,7 @@ func (x *inboxModel) message(t *rapid.T) *modelMessage {
 
 func (x *inboxModel) cancel(t *rapid.T) {
 	m := x.message(t)
-	_, err := x.server.Queue.CancelMessage().Call(context.Background(), x.owner, queue.MessageRef{MessageID: m.id})
+	_, err := core.Do(context.Background(), x.owner, x.server.Queue.CancelMessage(), queue.MessageRef{MessageID: m.id})
 	if allowed(t, m.state == queue.Pending, err, core.ResourceConflict) {
 		m.state, m.lease = queue.Cancelled, core.ID{}
 	}
@@ -192,7 +192,7 @@ func (x *inboxModel) cancel(t *rapid.T) {
 
 func (x *inboxModel) retry(t *rapid.T) {
 	m := x.message(t)
-	_, err := x.server.Queue.RetryMessage().Call(context.Background(), x.owner, queue.MessageRef{MessageID: m.id})
+	_, err := core.Do(context.Background(), x.owner, x.server.Queue.RetryMessage(), queue.MessageRef{MessageID: m.id})
 	if allowed(t, m.state == queue.Dead || m.state == queue.Expired, err, core.ResourceConflict) {
 		*m = modelMessage{id: m.id, rank: m.rank, state: queue.Pending}
 	}

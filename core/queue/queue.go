@@ -110,12 +110,29 @@ func (q *Queue) Close() error { return q.hot.Close() }
 // Operations lists the queue's operations, for the catalogue.
 func (q *Queue) Operations() []core.Operation {
 	return []core.Operation{
-		q.Send(), q.SendBatch(), q.Validate(),
-		q.GetPending(), q.Ack(), q.AckBatch(), q.Nack(), q.ExtendLease(), q.WakeStream(),
-		q.GetMessage(), q.ListMessages(), q.RetryMessage(), q.CancelMessage(), q.DiscardMessage(),
-		q.GetTraffic(), q.SurveyInboxes(), q.SurveyFailures(),
-		q.GetThread(), q.FindParty(),
-		q.ListRecipients(), q.ListTemplates(), q.GetTemplate(), q.PublishTemplate(),
+		core.Declare(q.Send()),
+		core.Declare(q.SendBatch()),
+		core.Declare(q.Validate()),
+		core.Declare(q.GetPending()),
+		core.Declare(q.Ack()),
+		core.Declare(q.AckBatch()),
+		core.Declare(q.Nack()),
+		core.Declare(q.ExtendLease()),
+		core.Declare(q.WakeStream()),
+		core.Declare(q.GetMessage()),
+		core.Declare(q.ListMessages()),
+		core.Declare(q.RetryMessage()),
+		core.Declare(q.CancelMessage()),
+		core.Declare(q.DiscardMessage()),
+		core.Declare(q.GetTraffic()),
+		core.Declare(q.SurveyInboxes()),
+		core.Declare(q.SurveyFailures()),
+		core.Declare(q.GetThread()),
+		core.Declare(q.FindParty()),
+		core.Declare(q.ListRecipients()),
+		core.Declare(q.ListTemplates()),
+		core.Declare(q.GetTemplate()),
+		core.Declare(q.PublishTemplate()),
 	}
 }
 

@@ -33,11 +33,11 @@ func TestAThreadIsBoundedAndSurvivesADiscard(t *testing.T) {
 	must(t, s.Queue.DiscardMessage(), owner, chain[1])
 	expect(0, 0, 50, 50, false, true)
 
-	if _, err := s.Queue.GetThread().Call(t.Context(), owner, chain[1]); codeOf(err) != core.NotFound {
+	if _, err := core.Do(t.Context(), owner, s.Queue.GetThread(), chain[1]); codeOf(err) != core.NotFound {
 		t.Errorf("the thread of a discarded message gave %v", err)
 	}
 	stranger := s.Workspace().Person(core.Person{Role: core.Owner})
-	if _, err := s.Queue.GetThread().Call(t.Context(), stranger, chain[0]); codeOf(err) != core.NotFound {
+	if _, err := core.Do(t.Context(), stranger, s.Queue.GetThread(), chain[0]); codeOf(err) != core.NotFound {
 		t.Errorf("another workspace's thread gave %v", err)
 	}
 }

@@ -14,5 +14,11 @@ func New(c *core.Core, purgers ...Purger) *Workspace { return &Workspace{core: c
 
 // Operations lists the feature's operations, for the catalogue.
 func (w *Workspace) Operations() []core.Operation {
-	return []core.Operation{w.Rename(), w.Delete(), w.CreateProject(), w.ListProjects(), w.BrowseAuditLog()}
+	return []core.Operation{
+		core.Declare(w.Rename()),
+		core.Declare(w.Delete()),
+		core.Declare(w.CreateProject()),
+		core.Declare(w.ListProjects()),
+		core.Declare(w.BrowseAuditLog()),
+	}
 }

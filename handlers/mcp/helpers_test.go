@@ -45,10 +45,10 @@ func startWithAgent(t *testing.T) (*webtest.Server, *webtest.Workspace, webtest.
 }
 
 func tool[Out any](name string, run func(context.Context) Out) core.Operation {
-	return core.Op[core.None, Out]{
+	return core.Declare(core.Op[core.None, Out]{
 		Spec: core.Spec{Name: name, Summary: name, Route: "POST /v1/" + name, Access: core.Access{AnyCredential: true}},
 		Run:  func(ctx context.Context, _ *core.Call, _ core.None) (Out, error) { return run(ctx), nil },
-	}
+	})
 }
 
 // site serves the server's operations and some more, under a public name.

@@ -28,10 +28,10 @@ func startWithAgent(t testing.TB) (*webtest.Server, *webtest.Workspace, webtest.
 }
 
 func operation[Out any](name string, run func() (Out, error)) core.Operation {
-	return core.Op[core.None, Out]{
+	return core.Declare(core.Op[core.None, Out]{
 		Spec: core.Spec{Name: name, Summary: name, Route: "GET /v1/" + name, Access: core.Access{AnyCredential: true}},
 		Run:  func(context.Context, *core.Call, core.None) (Out, error) { return run() },
-	}
+	})
 }
 
 // site serves only the given operations.

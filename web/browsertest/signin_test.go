@@ -54,7 +54,7 @@ func TestMicrosoftFromInvitationToRelinking(t *testing.T) {
 	t.Parallel()
 	s := webtest.Start(t, webtest.Options{EntraTenants: []entra.GUID{entratest.Tenant}})
 	owner := s.Workspace().Person(core.Person{Role: core.Owner})
-	link, err := s.Human.InviteMember().Call(t.Context(), owner, human.InviteInput{Email: "new@example.com", Role: core.Admin})
+	link, err := core.Do(t.Context(), owner, s.Human.InviteMember(), human.InviteInput{Email: "new@example.com", Role: core.Admin})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -90,7 +90,7 @@ func (w *Workspace) Approve(query url.Values, consent oauth.Consent) *url.URL {
 		consent.Scopes = asked.Scopes
 	}
 	in := oauth.ApproveInput{Request: query.Encode(), Consent: consent}
-	approved, err := w.server.OAuth.Approve().Call(t.Context(), w.Person(core.Person{Role: core.Owner}), in)
+	approved, err := core.Do(t.Context(), w.Person(core.Person{Role: core.Owner}), w.server.OAuth.Approve(), in)
 	check(t, err)
 	location, err := url.Parse(approved.Location)
 	check(t, err)

@@ -101,7 +101,7 @@ func (v *Visitor) Get(path string) Page {
 func (v *Visitor) Post(path string, fields ...string) Page {
 	v.t.Helper()
 	form := url.Values{}
-	for i := 0; i < len(fields); i += 2 {
+	for i := 0; i+1 < len(fields); i += 2 {
 		form.Add(fields[i], fields[i+1])
 	}
 	header := http.Header{"Content-Type": {"application/x-www-form-urlencoded"}, "Sec-Fetch-Site": {"same-origin"}}

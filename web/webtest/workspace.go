@@ -111,7 +111,7 @@ func (w *Workspace) Project(name string) core.ID {
 	t := w.server.t
 	t.Helper()
 	owner := w.Person(core.Person{Role: core.Owner})
-	made, err := w.server.Catalog.Workspace.CreateProject().Call(t.Context(), owner, workspace.CreateProjectInput{Name: name})
+	made, err := core.Do(t.Context(), owner, w.server.Catalog.Workspace.CreateProject(), workspace.CreateProjectInput{Name: name})
 	check(t, err)
 	return made.Project.ID
 }
@@ -119,7 +119,7 @@ func (w *Workspace) Project(name string) core.ID {
 // SetLimits overrides some of the per-minute limits.
 func (w *Workspace) SetLimits(limits core.Limits) *Workspace {
 	w.server.t.Helper()
-	_, err := w.server.Core.SetLimits().Call(w.server.t.Context(), w.Operator(), limits)
+	_, err := core.Do(w.server.t.Context(), w.Operator(), w.server.Core.SetLimits(), limits)
 	check(w.server.t, err)
 	return w
 }

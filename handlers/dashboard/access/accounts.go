@@ -21,7 +21,7 @@ func accountsPage(r *page.Request) error {
 func newAccountPage(r *page.Request) error { return showNewAccount(r, ui.Form{}) }
 
 func showNewAccount(r *page.Request, form ui.Form) error {
-	if !r.Site.Core.CreateAccount().Access.Admits(r.Call.Principal) {
+	if !r.Site.Core.CreateAccount().Spec.Access.Admits(r.Call.Principal) {
 		return r.Redirect("/accounts", "")
 	}
 	return r.Render("New AI account", view.NewAccount(form))

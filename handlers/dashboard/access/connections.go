@@ -24,7 +24,7 @@ func connectionsPage(r *page.Request) error {
 	default:
 		input.Params = append(input.Params, core.Param{Name: "status", Value: status})
 	}
-	found, err := r.Site.Core.ListCredentials().Submit(r.Context(), r.Call, input)
+	found, err := core.Submit(r.Context(), r.Call, r.Site.Core.ListCredentials(), input)
 	if err != nil {
 		return err
 	}

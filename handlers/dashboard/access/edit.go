@@ -69,6 +69,6 @@ func submitEdit(r *page.Request) error {
 	if err := expandExpiry(input); err != nil {
 		return err
 	}
-	_, err = r.Site.Core.EditCredential().Submit(r.Context(), r.Call, input)
+	_, err = core.Submit(r.Context(), r.Call, r.Site.Core.EditCredential(), input)
 	return err
 }

@@ -57,7 +57,7 @@ func submitOnce[In any](r *page.Request, op core.Op[In, core.Issued], fields []s
 	if err := expandExpiry(input); err != nil {
 		return core.Issued{}, err
 	}
-	return op.Submit(r.Context(), r.Call, input)
+	return core.Submit(r.Context(), r.Call, op, input)
 }
 
 func disclose(r *page.Request, issued core.Issued, rotation *view.Rotation) error {

@@ -74,7 +74,7 @@ func show(r *page.Request, screen view.Screen, form ui.Form) (err error) {
 // approve submits the consent form. If the account's name was only suggested,
 // and has been taken since, the next free one serves as well.
 func approve[In, Out any](r *page.Request, op core.Op[In, Out], screen view.Screen) (out Out, err error) {
-	if err := op.Access.Check(r.Call); err != nil {
+	if err := op.Spec.Access.Check(r.Call); err != nil {
 		return out, err
 	}
 	if r.PostForm.Get("scopes") == "" {

@@ -46,7 +46,7 @@ func showExample(r *page.Request, form ui.Form) error {
 }
 
 func showDraft(r *page.Request, form ui.Form) error {
-	if err := r.Site.Queue.Send().Access.Check(r.Call); err != nil {
+	if err := r.Site.Queue.Send().Spec.Access.Check(r.Call); err != nil {
 		return err
 	}
 	form.Values.Set("template", cmp.Or(form.Values.Get("template"), freeform))
@@ -118,7 +118,7 @@ func submitDraft(r *page.Request) (queue.Sent, error) {
 		}
 	}
 	input.Params = append(input.Params, payload...)
-	return r.Site.Queue.Send().Submit(r.Context(), r.Call, input)
+	return core.Submit(r.Context(), r.Call, r.Site.Queue.Send(), input)
 }
 
 // wrapText leaves blank text as no payload at all, for send to refuse.

@@ -47,5 +47,5 @@ func search(r *page.Request) (queue.MessageList, error) {
 		r.Form.Set(side, party.Name)
 		input.Params = append(input.Params, core.Param{Name: side + "_id", Value: party.ID.String()})
 	}
-	return r.Site.Queue.ListMessages().Submit(r.Context(), r.Call, input)
+	return core.Submit(r.Context(), r.Call, r.Site.Queue.ListMessages(), input)
 }

@@ -19,7 +19,7 @@ const starterSchema = `{
 
 // startTemplate starts from the latest version of the template that the address names, if it names one.
 func startTemplate(r *page.Request) error {
-	if err := r.Site.Queue.PublishTemplate().Access.Check(r.Call); err != nil {
+	if err := r.Site.Queue.PublishTemplate().Spec.Access.Check(r.Call); err != nil {
 		return err
 	}
 	values := url.Values{"schema": {starterSchema}}

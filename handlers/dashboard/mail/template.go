@@ -30,7 +30,7 @@ func noSuchTemplate(err error) error {
 func loadVersion(r *page.Request) (view.Version, error) {
 	name := core.Param{Name: "name", Value: r.PathValue("name")}
 	version := core.Param{Name: "version", Value: r.URL.Query().Get("version")}
-	found, err := r.Site.Queue.GetTemplate().Submit(r.Context(), r.Call, core.Input{Params: []core.Param{name, version}})
+	found, err := core.Submit(r.Context(), r.Call, r.Site.Queue.GetTemplate(), core.Input{Params: []core.Param{name, version}})
 	if err != nil {
 		return view.Version{}, noSuchTemplate(err)
 	}
@@ -60,7 +60,7 @@ func tryPayload(r *page.Request) error {
 	input := r.Input("payload")
 	input.Params = append(input.Params,
 		core.Param{Name: "template", Value: version.Name}, core.Param{Name: "template_version", Value: strconv.Itoa(version.Version)})
-	result, err := r.Site.Queue.Validate().Submit(r.Context(), r.Call, input)
+	result, err := core.Submit(r.Context(), r.Call, r.Site.Queue.Validate(), input)
 	if err != nil {
 		return retry(r, err, show)
 	}

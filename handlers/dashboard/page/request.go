@@ -57,12 +57,12 @@ func (r *Request) Input(names ...string) (input core.Input) {
 
 // Submit runs an operation as the person, on the named fields of the request.
 func Submit[In, Out any](r *Request, op core.Op[In, Out], fields ...string) (Out, error) {
-	return op.Submit(r.Context(), r.Call, r.Input(fields...))
+	return core.Submit(r.Context(), r.Call, op, r.Input(fields...))
 }
 
 // Call runs an operation as the person.
 func Call[In, Out any](r *Request, op core.Op[In, Out], in In) (Out, error) {
-	return op.Call(r.Context(), r.Call, in)
+	return core.Do(r.Context(), r.Call, op, in)
 }
 
 // ID returns an id from the path. One that is malformed names nothing.

@@ -10,7 +10,7 @@ import (
 
 func (f fixture) invite(w *webtest.Workspace, invited string) string {
 	f.t.Helper()
-	link, err := f.Human.InviteMember().Call(f.t.Context(), w.Person(core.Person{Role: core.Owner}), human.InviteInput{Email: invited, Role: core.Viewer})
+	link, err := core.Do(f.t.Context(), w.Person(core.Person{Role: core.Owner}), f.Human.InviteMember(), human.InviteInput{Email: invited, Role: core.Viewer})
 	if err != nil {
 		f.t.Fatal(err)
 	}
@@ -52,7 +52,7 @@ func TestANewPasswordCancelsAResetLink(t *testing.T) {
 	t.Parallel()
 	f := start(t)
 	v := f.workspace.SignedIn("viewer@example.com", core.Viewer)
-	link, err := f.Human.CreateResetLink().Call(t.Context(), f.workspace.Person(core.Person{Role: core.Owner}), human.MemberRef{UserID: v.UserID})
+	link, err := core.Do(t.Context(), f.workspace.Person(core.Person{Role: core.Owner}), f.Human.CreateResetLink(), human.MemberRef{UserID: v.UserID})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -131,7 +131,7 @@ func TestACallBegunBeforeARemovalChangesNothing(t *testing.T) {
 	}
 	f.owner.Post(pathOf(f.admin)+"/remove", "revoke_issued", "true").RedirectsTo("/members")
 	in := core.IssueInput{AccountRef: core.AccountRef{AccountID: f.workspace.Admin.AccountID}, Tier: core.Operational, Scopes: core.Scopes{core.ScopeSend}}
-	_, err = f.Core.IssueCredential().Call(t.Context(), call, in)
+	_, err = core.Do(t.Context(), call, f.Core.IssueCredential(), in)
 	if refusal, ok := errors.AsType[*core.Error](err); !ok || refusal.Code != core.Forbidden {
 		t.Errorf("issuing a credential gave %v, want it forbidden", err)
 	}

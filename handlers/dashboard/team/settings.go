@@ -47,7 +47,7 @@ func createProject(r *page.Request) error {
 
 // showDelete asks for the step-up first, so that the name need not be typed twice.
 func showDelete(r *page.Request) error {
-	if err := r.Site.Workspace.Delete().Access.Check(r.Call); err != nil {
+	if err := r.Site.Workspace.Delete().Spec.Access.Check(r.Call); err != nil {
 		return err
 	}
 	return renderDelete(r, ui.Form{})
