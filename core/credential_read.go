@@ -18,11 +18,18 @@ func (c *Core) GetCredential() Op[CredentialRef, CredentialResult] {
 	}
 }
 
+// The two ways in which a credential comes to be.
+const (
+	OriginIssued = "issued"
+	OriginOAuth  = "oauth"
+)
+
 // ListCredentialsInput is the input of list_credentials.
 type ListCredentialsInput struct {
 	AccountID ID     `json:"ai_account_id"`
 	Status    string `json:"status" enum:"active,rotating,rotated,expired,revoked,usable,ended" doc:"usable is active or rotating; ended is the rest."`
 	Tier      Tier   `json:"tier" enum:"operational,administrative"`
+	Origin    string `json:"origin" enum:"issued,oauth" doc:"oauth is the access tokens of grants; issued is the rest."`
 	Search    string `json:"search" max:"200" doc:"Part of the credential's name or hint, or of its account's name, in any case."`
 	Page
 }
@@ -51,6 +58,7 @@ func (c *Core) listCredentials(ctx context.Context, call *Call, in ListCredentia
 	where.And("workspace_id = ? AND credential_id < ?", call.Workspace.ID, in.Before())
 	where.AndIf(!in.AccountID.IsZero(), "ai_account_id = ?", in.AccountID)
 	where.AndIf(in.Tier != "", "tier = ?", in.Tier)
+	where.AndIf(in.Origin != "", "(renewable_until IS NOT NULL) = ?", in.Origin == OriginOAuth)
 	where.AndIf(in.Search != "", "strpos(lower(concat_ws(' ', a.account, c.name, c.hint)), lower(?)) > 0", in.Search)
 	switch in.Status {
 	case StatusActive:

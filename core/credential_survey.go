@@ -46,7 +46,8 @@ func (c *Core) surveyCredentials(ctx context.Context, call *Call, _ None) (out C
 	if err != nil {
 		return out, err
 	}
-	if out.Expiring, err = call.flagCredentials(ctx, `c.successor_id IS NULL`); err != nil {
+	// An access token is always about to expire, and its client replaces it.
+	if out.Expiring, err = call.flagCredentials(ctx, `c.successor_id IS NULL AND c.renewable_until IS NULL`); err != nil {
 		return out, err
 	}
 	out.StillUsed, err = call.flagCredentials(ctx, `

@@ -14,7 +14,7 @@ import (
 
 // UserCode is the code that a device shows, as a person types it.
 type UserCode struct {
-	UserCode string `json:"user_code" is:"required" max:"40"`
+	Typed string `json:"user_code" is:"required" max:"40"`
 }
 
 // letters ignores case, spaces and dashes.
@@ -24,7 +24,7 @@ func (c UserCode) letters() string {
 			return -1
 		}
 		return unicode.ToUpper(r)
-	}, c.UserCode)
+	}, c.Typed)
 }
 
 // DeviceRequest is a device's request for access, as its consent screen shows it.

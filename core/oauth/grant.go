@@ -24,6 +24,9 @@ type Grant struct {
 	LapsesAt      core.Time `json:"lapses_at" db:"renewable_until" doc:"When the grant ends unless it is refreshed."`
 	RevokedAt     core.Time `json:"revoked_at" db:"revoked_at"`
 	RevokedReason core.Text `json:"revoked_reason" db:"revoked_reason"`
+	// AccountFrozen and ProjectName are for pages.
+	AccountFrozen bool   `json:"-" db:"account_frozen"`
+	ProjectName   string `json:"-" db:"project_name"`
 }
 
 func selectGrants(ctx context.Context, db sqlx.QueryerContext, call *core.Call, where core.Where, limit int) (grants []Grant, err error) {
@@ -31,7 +34,8 @@ func selectGrants(ctx context.Context, db sqlx.QueryerContext, call *core.Call, 
 	query := `
 		SELECT ` + core.Columns[core.GrantTerms]("g", "") + `,
 		       a.friendly_name, g.client_id, g.redirect_uri, g.credential_id, g.approved_at, g.refreshed_at,
-		       c.renewable_until, c.revoked_at, c.revoked_reason,
+		       c.renewable_until, c.revoked_at, c.revoked_reason, a.frozen_at IS NOT NULL AS account_frozen,
+		       coalesce((SELECT p.name FROM projects p WHERE p.project_id = g.project_id), '') AS project_name,
 		       (SELECT max(last_used_at) FROM credentials WHERE lineage_id = g.grant_id) AS last_used_at,
 		       CASE WHEN c.revoked_at IS NOT NULL THEN 'revoked'
 		            WHEN c.renewable_until <= ` + where.Arg(call.Now) + ` THEN 'expired'
@@ -50,6 +54,7 @@ func selectGrants(ctx context.Context, db sqlx.QueryerContext, call *core.Call, 
 type ListGrantsInput struct {
 	AccountID core.ID `json:"ai_account_id"`
 	Status    string  `json:"status" enum:"usable,ended"`
+	Search    string  `json:"search" max:"200" doc:"Part of the client's name, or of its account's name, in any case."`
 	core.Page
 }
 
@@ -72,6 +77,7 @@ func (o *OAuth) ListGrants() core.Op[ListGrantsInput, GrantList] {
 			var where core.Where
 			where.And("g.grant_id < ?", in.Before())
 			where.AndIf(!in.AccountID.IsZero(), "g.ai_account_id = ?", in.AccountID)
+			where.AndIf(in.Search != "", "strpos(lower(concat_ws(' ', a.friendly_name, g.client_name)), lower(?)) > 0", in.Search)
 			where.AndIf(in.Status != "", "(c.revoked_at IS NULL AND c.renewable_until > ?) = ?", call.Now, in.Status == "usable")
 			grants, err := selectGrants(ctx, o.core.DB, call, where, in.Fetch())
 			out.Grants, out.Next = core.Cut(in.Page, grants, func(g Grant) core.ID { return g.GrantID })

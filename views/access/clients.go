@@ -51,6 +51,18 @@ func (s Secret) clients() []client {
 	}
 }
 
+// clientsByURL is clients for OAuth, which needs no secret.
+func clientsByURL(mcpURL string) []client {
+	word, text := shellQuote(mcpURL), strconv.Quote(mcpURL)
+	return []client{
+		{"Claude Code", "Run this, then choose postmq under /mcp in Claude Code to sign in.", "Terminal", "claude mcp add --transport http postmq " + word},
+		{"Codex", "Run this. If no browser opens, run “codex mcp login postmq”.", "Terminal", "codex mcp add postmq --url " + word},
+		{"Cursor", "Put this in the file, then connect postmq in Cursor’s MCP settings.", "~/.cursor/mcp.json", `{"mcpServers": {"postmq": {"url": ` + text + `}}}`},
+		{"VS Code", "Run this, then start the server and let it sign in.", "Terminal", "code --add-mcp " + shellQuote(`{"name": "postmq", "type": "http", "url": `+text+`}`)},
+		{"Other", "Add this as a remote MCP server, or as a custom connector.", "URL", mcpURL},
+	}
+}
+
 func whoami(origin, plaintext string) string {
 	return "curl -sS " + shellQuote(origin+"/v1/whoami") + " -H " + shellQuote("Authorization: Bearer "+plaintext)
 }

@@ -4,12 +4,14 @@ import (
 	"cmp"
 
 	"postmq/core"
+	"postmq/core/oauth"
 	"postmq/views/ui"
 )
 
 // Connection is one row of the table of all that can reach the workspace,
 // whichever way it came by its access.
 type Connection struct {
+	ID core.ID
 	ui.Link
 	// Detail tells two connections of one name apart.
 	Detail  string
@@ -22,11 +24,38 @@ type Connection struct {
 	Status           string
 }
 
+// ConnectionPage is one page of connections, newest first.
+type ConnectionPage struct {
+	Rows []Connection
+	Next core.ID
+}
+
+// GrantRow describes a grant as a connection.
+func GrantRow(g oauth.Grant) Connection {
+	row := Connection{
+		ID:       g.GrantID,
+		Link:     ui.Link{Label: g.ClientName, Href: CredentialPath(g.GrantID)},
+		Detail:   "OAuth",
+		Account:  ui.Link{Label: g.AccountName, Href: AccountPath(g.AccountID)},
+		Tier:     core.Operational,
+		Scopes:   g.Scopes,
+		Project:  g.ProjectName,
+		LastUsed: g.LastUsedAt,
+		EndsAt:   cmp.Or(g.RevokedAt, g.LapsesAt),
+		Status:   g.Status,
+	}
+	if g.Status == core.StatusActive && g.AccountFrozen {
+		row.Status = core.StatusFrozen
+	}
+	return row
+}
+
 // CredentialRows describes credentials as connections.
 func CredentialRows(credentials []core.Credential) []Connection {
 	rows := make([]Connection, len(credentials))
 	for i, c := range credentials {
 		rows[i] = Connection{
+			ID:       c.ID,
 			Link:     ui.Link{Label: Title(c), Href: CredentialPath(c.ID)},
 			Detail:   c.Hint,
 			Account:  ui.Link{Label: c.Labels.Account, Href: AccountPath(c.AccountID)},
@@ -52,7 +81,7 @@ func standing(c core.Credential) string {
 // Title is what a credential is called.
 func Title(c core.Credential) string { return cmp.Or(c.Name, "Unnamed credential") }
 
-// CredentialPath is the address of a credential's page.
+// CredentialPath is the address of a credential's page, or a grant's.
 func CredentialPath(id core.ID) string { return "/connections/" + id.String() }
 
 // AccountPath is the address of an AI account's page.

@@ -23,6 +23,7 @@ func Add(site *page.Site) {
 	site.Handle("POST /connections/{credential_id}/edit", edit)
 	site.Handle("POST /connections/{credential_id}/rotate", rotate)
 	site.Handle("POST /connections/{credential_id}/revoke", revoke)
+	site.Handle("POST /connections/{grant_id}/disconnect", disconnect)
 
 	site.Handle("GET /accounts", accountsPage)
 	site.Handle("GET /accounts/new", newAccountPage)

@@ -44,14 +44,14 @@ func showAccount(r *page.Request, form ui.Form) error {
 		return err
 	}
 	account := found.Account
-	credentials, err := page.Call(r, r.Site.Core.ListCredentials(), core.ListCredentialsInput{AccountID: account.ID})
+	connections, err := listConnections(r, "", "ai_account_id")
 	if err != nil {
 		return err
 	}
 	if form.Values == nil {
 		form.Values = url.Values{"friendly_name": {account.FriendlyName}, "description": {account.Description}}
 	}
-	return r.Render(account.FriendlyName, view.Account(account, credentials, form))
+	return r.Render(account.FriendlyName, view.Account(account, connections, form))
 }
 
 func renameAccount(r *page.Request) error {

@@ -24,9 +24,11 @@ func BenchmarkPages(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
+	grant := s.w.Connect("editor")
 	for name, path := range map[string]string{
 		"connect": "/connect", "connections": "/connections", "search": "/connections?search=alice", "issue": "/connections/new",
 		"credential": connection(s.alice.CredentialID), "edit": connection(s.alice.CredentialID) + "/edit",
+		"grant": connection(grant.GrantID), "consent": "/oauth/authorize?" + grant.Client.Query().Encode(), "device": "/device",
 		"accounts": "/accounts", "account": account(s.alice.AccountID),
 	} {
 		b.Run(name, func(b *testing.B) {

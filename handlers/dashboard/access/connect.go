@@ -27,7 +27,7 @@ func showConnect(r *page.Request, form ui.Form) error {
 	if len(earlier.Credentials) == 0 {
 		title = "Connect your first agent"
 	}
-	return r.Render(title, view.Connect(title, form, tools))
+	return r.Render(title, view.Connect(title, r.Site.Core.MCPURL, form, tools))
 }
 
 func connect(r *page.Request) error {

@@ -1,6 +1,7 @@
 package access
 
 import (
+	"errors"
 	"net/url"
 
 	"postmq/core"
@@ -15,8 +16,14 @@ func credentialPage(r *page.Request) error {
 
 func showCredential(r *page.Request, form ui.Form) error {
 	credential, rotation, err := loadWithRotation(r)
+	if refusal, ok := errors.AsType[*core.Error](err); ok && refusal.Code == core.NotFound {
+		return grantPage(r)
+	}
 	if err != nil {
 		return err
+	}
+	if !credential.GrantID.IsZero() {
+		return r.Redirect(view.CredentialPath(credential.GrantID), "")
 	}
 	return r.Render(view.Title(credential), view.Credential(credential, rotation, form, tools))
 }

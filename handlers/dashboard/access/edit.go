@@ -17,6 +17,9 @@ func editPage(r *page.Request) error {
 	if err != nil {
 		return err
 	}
+	if !c.GrantID.IsZero() {
+		return r.Redirect(view.CredentialPath(c.GrantID), "")
+	}
 	expiry := c.ExpiresAt.Std().Format(time.DateOnly)
 	return showEdit(r, c, ui.Form{Values: url.Values{
 		"name":         {c.Name},

@@ -18,7 +18,7 @@ const (
 	callbackPath   = "/login/entra/callback"
 	errandLifetime = 10 * time.Minute
 	// longestNext keeps an errand within the 4 KB of a cookie.
-	longestNext = 1000
+	longestNext = 1600
 )
 
 type purpose int

@@ -166,3 +166,13 @@ func TestLinkingAndUnlinkingLeaveAWayIn(t *testing.T) {
 	f.visit(elsewhere, employee, "/login/entra").HasStatus(403)
 	f.audited(f.workspace, "person.entra_linked", "person.stepped_up", "person.password_changed", "person.signed_in", "person.entra_unlinked")
 }
+
+func TestEntraReturnsToALongConsent(t *testing.T) {
+	t.Parallel()
+	f := startWithEntra(t)
+	f.linked()
+	query := f.Register("editor").Query()
+	query.Set("state", strings.Repeat("s", 1300))
+	consent := "/oauth/authorize?" + query.Encode()
+	f.visit(f.Visitor(), employee, "/login/entra", "next", consent).RedirectsTo(consent).Follow().Shows(">Approve<")
+}
