@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -11,40 +10,42 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"postmq/core"
+	"postmq/handlers/cli"
 )
 
 type commands struct {
 	Serve serveCommand `cmd:"" help:"Migrate the database and serve REST and MCP."`
 	Admin adminCommand `cmd:"" help:"Operator tasks. They work whether or not the server is running, and each is audited."`
-}
 
-const (
-	exitFailure = 1
-	exitUsage   = 2
-)
+	Login  cli.Login  `cmd:"" help:"Connect this machine to a server, by a code that you approve in a browser."`
+	Logout cli.Logout `cmd:"" help:"Revoke this machine's login, and forget its tokens."`
+	Wait   cli.Wait   `cmd:"" help:"Block until there is mail to take. It leases nothing."`
+	MCP    mcpCommand `cmd:"" name:"mcp" help:"Serve MCP over standard input and output."`
+}
 
 func main() {
 	dropEmptySettings()
-	parser := kong.Must(&commands{},
+	parser := kong.Must(&commands{}, append(cli.Operations(),
 		kong.Name("postmq"),
 		kong.Description("Durable messages between AI agents, under people's control."),
 		kong.DefaultEnvars("POSTMQ"),
-	)
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+	)...)
 	args := os.Args[1:]
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
+	args[0] = cli.CommandName(args[0])
 	command, err := parser.Parse(args)
 	if err != nil {
-		exit(exitUsage, fmt.Errorf("%w\nSee postmq --help", err))
+		exit(cli.ExitUsage, fmt.Errorf("%w\nSee postmq --help", err))
 	}
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
 	command.BindTo(ctx, (*context.Context)(nil))
 	if err := command.Run(); err != nil {
-		exit(exitFailure, err)
+		exit(cli.ExitCode(err), err)
 	}
 }
 
@@ -59,10 +60,6 @@ func dropEmptySettings() {
 }
 
 func exit(code int, err error) {
-	message := err.Error()
-	if refusal, ok := errors.AsType[*core.Error](err); ok {
-		message = refusal.Message
-	}
-	fmt.Fprintln(os.Stderr, "postmq:", core.Redact(message))
+	fmt.Fprintln(os.Stderr, "postmq:", cli.Explain(err))
 	os.Exit(code)
 }

@@ -4,6 +4,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"os"
 	"os/exec"
@@ -59,15 +60,20 @@ func (o *output) String() string {
 	return o.text.String()
 }
 
-func (s settings) start(t *testing.T, stdin string, args ...string) *process {
-	t.Helper()
-	p := &process{t: t, cmd: exec.CommandContext(t.Context(), os.Args[0], args...), exited: make(chan struct{})}
+func (s settings) command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, os.Args[0], args...)
 	for _, variable := range os.Environ() {
 		if !strings.HasPrefix(variable, "POSTMQ_") {
-			p.cmd.Env = append(p.cmd.Env, variable)
+			cmd.Env = append(cmd.Env, variable)
 		}
 	}
-	p.cmd.Env = append(append(p.cmd.Env, asProgram+"=1", "GORACE=atexit_sleep_ms=0", "POSTMQ_LISTEN=127.0.0.1:0"), s...)
+	cmd.Env = append(append(cmd.Env, asProgram+"=1", "GORACE=atexit_sleep_ms=0", "POSTMQ_LISTEN=127.0.0.1:0"), s...)
+	return cmd
+}
+
+func (s settings) start(t *testing.T, stdin string, args ...string) *process {
+	t.Helper()
+	p := &process{t: t, cmd: s.command(t.Context(), args...), exited: make(chan struct{})}
 	p.cmd.Stdin, p.cmd.Stdout, p.cmd.Stderr = strings.NewReader(stdin), &p.stdout, &p.stderr
 	if err := p.cmd.Start(); err != nil {
 		t.Fatal(err)

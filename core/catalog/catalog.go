@@ -78,6 +78,10 @@ func (c *Catalog) Run(ctx context.Context) {
 	c.Core.Run(ctx, slices.Concat(c.Queue.Loops(), c.Claims.Loops(), c.Human.Loops(), c.OAuth.Loops(), c.Workspace.Loops())...)
 }
 
+// RunAsGuest is Run for a process that lacks the server's settings, such as its
+// retention period. It leaves to the server every job that depends on them.
+func (c *Catalog) RunAsGuest(ctx context.Context) { c.Core.Run(ctx, c.Queue.DeliveryLoops()...) }
+
 // Close releases the features and the database. Run must have returned.
 func (c *Catalog) Close() error {
 	errs := []error{c.Queue.Close(), c.Core.Close()}

@@ -138,14 +138,20 @@ func (q *Queue) Operations() []core.Operation {
 
 // Loops lists the queue's background jobs.
 func (q *Queue) Loops() []core.Loop {
+	return append(q.DeliveryLoops(),
+		core.Loop{Name: "delete old traffic", Every: 10 * time.Minute, Step: q.PruneTraffic},
+		core.Loop{Name: "delete old messages", Every: 10 * time.Minute, Step: q.DeleteOldMessages},
+	)
+}
+
+// DeliveryLoops lists the jobs that keep mail moving. None depends on the retention period.
+func (q *Queue) DeliveryLoops() []core.Loop {
 	return []core.Loop{
 		{Name: "move due messages", Every: sweepEvery, Step: q.sweepAll},
 		{Name: "publish wakes", Every: time.Second, Kick: q.hub.toPublish, Step: q.hub.publish, AtStop: q.hub.publish},
 		{Name: "record listeners", Every: listenersEvery, Kick: q.hub.newListener, Step: q.recordListeners},
 		{Name: "record traffic", Every: time.Second, Step: q.FlushTraffic, AtStop: q.FlushTraffic},
-		{Name: "delete old traffic", Every: 10 * time.Minute, Step: q.PruneTraffic},
 		{Name: "vacuum the queue", Every: 2 * time.Second, Step: q.vacuum},
-		{Name: "delete old messages", Every: 10 * time.Minute, Step: q.DeleteOldMessages},
 	}
 }
 
