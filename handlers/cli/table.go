@@ -14,7 +14,7 @@ const (
 )
 
 // writeTable prints a row for each record. With a width, it cuts long cells and
-// leaves out the columns that do not fit, other records' ids first.
+// leaves out the columns that do not fit.
 func writeTable(out *strings.Builder, rows []record, width int) {
 	var names []string
 	cells := map[string][]string{}
@@ -33,9 +33,9 @@ func writeTable(out *strings.Builder, rows []record, width int) {
 
 	var shown []string
 	room := width + gap
-	for _, ids := range []bool{false, true} {
+	for turn := range 3 {
 		for i, name := range names {
-			if ids != (i > 0 && strings.HasSuffix(name, "_id")) {
+			if turn != rank(i, name) {
 				continue
 			}
 			need := 0
@@ -61,4 +61,16 @@ func writeTable(out *strings.Builder, rows []record, width int) {
 	if len(shown) < len(names) {
 		fmt.Fprintf(out, "Showing %d of %d columns; --json has them all.\n", len(shown), len(names))
 	}
+}
+
+// rank orders columns by how much they tell a person: what the record is and
+// how it stands, then its details, then other records' ids.
+func rank(position int, name string) int {
+	switch {
+	case position == 0, name == "state", name == "status", name == "subject", name == "title", strings.HasSuffix(name, "name"):
+		return 0
+	case strings.HasSuffix(name, "_id"):
+		return 2
+	}
+	return 1
 }

@@ -45,7 +45,7 @@ func (c *Wait) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	request, err := client.NewRequest(new(queue.Queue).WakeStream().Describe(), nil)
+	request, err := client.NewRequest(core.Declare(new(queue.Queue).WakeStream()).Describe(), nil)
 	if err != nil {
 		return err
 	}

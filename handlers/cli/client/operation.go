@@ -32,7 +32,7 @@ func Call[In, Out any](ctx context.Context, c *Client, op core.Op[In, Out], in I
 	if err := json.Unmarshal(encoded, &fields); err != nil {
 		return out, err
 	}
-	request, err := NewRequest(op.Describe(), fields)
+	request, err := NewRequest(core.Declare(op).Describe(), fields)
 	if err != nil {
 		return out, err
 	}
