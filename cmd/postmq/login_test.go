@@ -55,7 +55,7 @@ func TestLoginIsSharedRefreshedAndRevoked(t *testing.T) {
 		UserCode: oauth.UserCode{UserCode: login.awaits(`[A-Z]{4}-[A-Z]{4}`)},
 		Consent:  oauth.Consent{FriendlyName: "laptop", Scopes: core.DefaultGrantScopes},
 	}
-	if _, err := server.OAuth.ApproveDevice().Call(t.Context(), workspace.Person(core.Person{Role: core.Owner}), approval); err != nil {
+	if _, err := core.Do(t.Context(), workspace.Person(core.Person{Role: core.Owner}), server.OAuth.ApproveDevice(), approval); err != nil {
 		t.Fatal(err)
 	}
 	login.exits(0, "").prints("Logged in")
