@@ -41,7 +41,7 @@ func (t *tools) addResources(server *sdk.Server, operations []core.Operation) er
 	}
 	server.AddResource(&sdk.Resource{
 		URI: guideURI, Name: "guide", Title: "Using PostMQ", MIMEType: "text/markdown",
-		Description: "How to send, receive and settle messages.",
+		Description: "How to send and receive messages, and claim shared things.",
 	}, func(context.Context, *sdk.ReadResourceRequest) (*sdk.ReadResourceResult, error) {
 		return contents(guide), nil
 	})
