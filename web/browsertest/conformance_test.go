@@ -66,10 +66,10 @@ func passed(t *testing.T, results string, scenarios ...string) {
 		must(t, json.Unmarshal(report, &checks))
 		successes := 0
 		for _, check := range checks {
-			switch {
-			case check.Status == "SUCCESS":
+			switch check.Status {
+			case "SUCCESS":
 				successes++
-			case check.Status == "FAILURE" || check.Status == "WARNING":
+			case "FAILURE", "WARNING":
 				if !slices.Contains(needFixtures, check.ID) {
 					t.Errorf("%s: %+v", scenario, check)
 				}
