@@ -138,9 +138,9 @@ func readFile(ctx context.Context, path string) ([]byte, error) {
 		file, err := os.Stdin, error(nil)
 		if path != "-" {
 			file, err = os.Open(path)
-			defer file.Close()
 		}
 		if err == nil {
+			defer file.Close()
 			content, err = client.ReadText(file, core.MaxRequestBytes)
 		}
 		done <- err
