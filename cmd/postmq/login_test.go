@@ -52,7 +52,7 @@ func TestLoginIsSharedRefreshedAndRevoked(t *testing.T) {
 
 	login := env.start(t, "", "login")
 	approval := oauth.ApproveDeviceInput{
-		UserCode: oauth.UserCode{UserCode: login.awaits(`[A-Z]{4}-[A-Z]{4}`)},
+		UserCode: oauth.UserCode{Typed: login.awaits(`[A-Z]{4}-[A-Z]{4}`)},
 		Consent:  oauth.Consent{FriendlyName: "laptop", Scopes: core.DefaultGrantScopes},
 	}
 	if _, err := core.Do(t.Context(), workspace.Person(core.Person{Role: core.Owner}), server.OAuth.ApproveDevice(), approval); err != nil {
