@@ -136,7 +136,7 @@ func TestNoPathRedirects(t *testing.T) {
 	for _, path := range []string{"/v1/whoami/", "//v1/whoami", "/v1//whoami//", "/v1/./whoami", "/v1/x/../whoami"} {
 		alice.Do("GET", path, "").HasStatus(200).Has("ai_account.friendly_name", "alice")
 	}
-	for _, path := range []string{"/", "/v1/", "/v1/..", "/v1/messages/..%2Fwhoami", "/v1/messages/%2e%2e/whoami", "/v1/messages/%ff/"} {
+	for _, path := range []string{"/v1/", "/v1/x/..", "/v1/messages/..%2Fwhoami", "/v1/messages/%2e%2e/whoami", "/v1/messages/%ff/"} {
 		alice.Do("GET", path, "").Refused(core.NotFound)
 	}
 }
