@@ -68,6 +68,8 @@ var contracts = map[string]contract{
 	"survey_failures":         {who: forPeople},
 	"survey_credentials":      {who: forPeople},
 	"survey_limits":           {who: forPeople},
+	"survey_resource":         {who: forPeople, args: (*stage).gpu},
+	"survey_stuck_resources":  {who: forPeople},
 
 	"list_members":       {who: forPeople},
 	"get_member":         {who: forPeople},

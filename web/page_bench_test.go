@@ -15,6 +15,7 @@ var benchedPages = []string{
 	"/messages?sender_id=ACCOUNT", "/messages?recipient_id=ACCOUNT", "/messages?state=pending&recipient_id=ACCOUNT",
 	"/messages?state=dead&recipient_id=ACCOUNT", "/messages/MESSAGE", "/messages/new",
 	"/templates", "/templates/task", "/templates/-/publish",
+	"/resources", "/resources?in_use=true", "/resources?search=lock-7", "/resources/RESOURCE",
 	"/accounts", "/accounts?status=frozen", "/accounts?search=agent-7", "/accounts/new", "/accounts/ACCOUNT",
 	"/connections", "/connections?status=ended", "/connections?search=laptop+7", "/connections?ai_account_id=ACCOUNT",
 	"/connections/new", "/connections/CREDENTIAL", "/connections/CREDENTIAL/edit", "/connect", "/connect/CREDENTIAL",
@@ -43,7 +44,7 @@ func BenchmarkPages(b *testing.B) {
 
 func (c crowd) timePages(b *testing.B) {
 	ids := strings.NewReplacer("ACCOUNT", c.account.String(), "CREDENTIAL", c.credential.String(), "MESSAGE", c.message.String(),
-		"USER", c.owner.UserID.String())
+		"RESOURCE", c.resource.String(), "USER", c.owner.UserID.String())
 	for _, address := range benchedPages {
 		// A slash in a benchmark's name would start another level of -bench.
 		b.Run(strings.ReplaceAll("page"+address, "/", ":"), func(b *testing.B) {

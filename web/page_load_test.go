@@ -1,7 +1,9 @@
 package web_test
 
 import (
+	"fmt"
 	"testing"
+	"time"
 
 	"postmq/core"
 	"postmq/web/webtest"
@@ -11,6 +13,8 @@ const (
 	loadedMessages = 1_000_000
 	loadedAccounts = 1000
 	loadedEvents   = 100_000
+	loadedLocks    = 1000
+	loadedClaims   = 100_000
 	// loadedFailures of the messages are dead or expired, and the rest wait.
 	loadedFailures = 1000
 )
@@ -20,7 +24,7 @@ type crowd struct {
 	*webtest.Server
 	owner *webtest.Visitor
 	// One record of each kind. The account is the recipient of the message.
-	account, credential, message core.ID
+	account, credential, message, resource core.ID
 }
 
 // loadCrowd fills a new database by SQL, with the mail spread over this many inboxes.
@@ -72,6 +76,7 @@ func loadCrowd(b *testing.B, inboxes int) crowd {
 		            WHEN message_id < loaded_id(4, $2, $1) THEN 'expired'
 		            ELSE 'ready' END::queue_state
 		FROM messages`, now, loadedFailures)
+	c.loadClaims(w, now)
 	s.Exec(`VACUUM ANALYZE`)
 
 	err := s.Core.DB.QueryRow(`SELECT loaded_id(1, 0, $1), loaded_id(2, 0, $1), loaded_id(4, $2, $1)`, now, loadedMessages/2).
@@ -84,6 +89,27 @@ func loadCrowd(b *testing.B, inboxes int) crowd {
 		w.Issue(w.Admin.AccountID, core.IssueInput{}).REST().Call("whoami", nil).OK()
 	}
 	return c
+}
+
+// loadClaims makes many locks, and gives the first a holder, a queue and a long history.
+func (c *crowd) loadClaims(w *webtest.Workspace, now time.Time) {
+	for n := range 20 {
+		taken := w.Agent(fmt.Sprint("claimant-", n), core.ScopeClaim).REST().
+			Call("claim", webtest.Args{"resource_name": "staging-db", "ttl_seconds": 3600, "max_wait_seconds": 3600}).OK()
+		c.resource = webtest.Get[core.ID](taken, "claim.resource_id")
+	}
+	c.Exec(`
+		INSERT INTO resources
+		SELECT copy.*
+		FROM resources r, generate_series(1, $2::int) n, jsonb_populate_record(r, jsonb_build_object(
+			'resource_id', loaded_id(5, n, $1), 'root_id', loaded_id(5, n, $1), 'due_at', NULL,
+			'display_name', 'lock-' || n, 'name_key', 'lock-' || n, 'identity_key', 'lock-' || n)) copy`, now, loadedLocks)
+	c.Exec(`
+		INSERT INTO claims
+		SELECT copy.*
+		FROM claims c, generate_series(1, $2::int) n, jsonb_populate_record(c, jsonb_build_object(
+			'claim_id', loaded_id(6, n, $1), 'state', 'released', 'occupancy', 'none', 'ended_at', c.granted_at, 'end_reason', 'released')) copy
+		WHERE c.state = 'admitted'`, now, loadedClaims)
 }
 
 // settle turns all the mail into mail that was acked.

@@ -99,6 +99,8 @@ func (s *Claims) Operations() []core.Operation {
 		core.Declare(s.RemoveRole()),
 		core.Declare(s.AddWindow()),
 		core.Declare(s.RemoveWindow()),
+		core.Declare(s.SurveyResource()),
+		core.Declare(s.SurveyStuck()),
 	}
 }
 

@@ -13,6 +13,7 @@ import (
 	"postmq/handlers/dashboard/insight"
 	"postmq/handlers/dashboard/mail"
 	"postmq/handlers/dashboard/page"
+	"postmq/handlers/dashboard/resources"
 	"postmq/handlers/dashboard/signin"
 	"postmq/handlers/dashboard/team"
 	"postmq/handlers/wire"
@@ -27,6 +28,7 @@ func New(cat *catalog.Catalog, public *url.URL, people *wire.People) http.Handle
 	access.Add(site)
 	consent.Add(site)
 	mail.Add(site)
+	resources.Add(site)
 	insight.Add(site)
 
 	mux := http.NewServeMux()

@@ -46,7 +46,7 @@ func timeRange(filter workspace.BrowseInput) string {
 	return strings.Join(bounds, " and ")
 }
 
-var subjectPages = map[string]string{"ai_account": "/accounts/", "credential": "/connections/", "message": "/messages/"}
+var subjectPages = map[string]string{"ai_account": "/accounts/", "credential": "/connections/", "message": "/messages/", "resource": "/resources/"}
 
 var kindNames = map[string]string{"ai_account": "AI account"}
 

@@ -2,6 +2,7 @@ package insight
 
 import (
 	"postmq/core"
+	"postmq/core/claim"
 	"postmq/core/queue"
 	"postmq/views/ui"
 )
@@ -12,6 +13,7 @@ type Overview struct {
 	Inboxes     queue.InboxSurvey
 	Failures    queue.FailureSurvey
 	Credentials core.CredentialSurvey
+	Stuck       claim.StuckSurvey
 }
 
 const (
@@ -41,6 +43,13 @@ func (o Overview) concerns() (all []concern) {
 		if len(flagged) > 0 {
 			more(icon, flagged[0].Total, len(flagged), others, "/connections")
 		}
+	}
+	for _, r := range firstFew(o.Stuck.Resources, listedConcerns) {
+		text := r.DisplayName + " is " + string(r.Occupancy) + ", after a claim that ended"
+		all = append(all, concern{"lock", text, r.Since, ui.Link{Label: "Open", Href: "/resources/" + r.ResourceID.String()}})
+	}
+	if stuck := o.Stuck.Resources; len(stuck) > 0 {
+		more("lock", stuck[0].Total, listedConcerns, "Stuck resources", "/resources?in_use=true")
 	}
 	credentials(o.Credentials.StillUsed, "refresh-cw", " was rotated, but the old key is still in use. It stops working", "Rotated keys still in use")
 	credentials(o.Credentials.Expiring, "key-round", " expires", "Credentials that expire within a week")

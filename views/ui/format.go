@@ -66,13 +66,13 @@ func Indent(value core.JSON) string {
 
 func toneOf(status string) Tone {
 	switch status {
-	case "active", "acked":
+	case "active", "acked", "available", "admitted", "healthy", "reachable":
 		return Good
-	case "pending", "leased":
+	case "pending", "leased", "held", "queued", "granted", "blocked_by_parent":
 		return Accent
-	case "frozen", "rotating", "expired", "nacked", "lease_expired":
+	case "frozen", "rotating", "expired", "nacked", "lease_expired", "reconciling", "in_maintenance", "degraded", "timed_out", "refused":
 		return Warn
-	case "dead", "revoked":
+	case "dead", "revoked", "quarantined", "unhealthy", "unreachable":
 		return Bad
 	}
 	return Neutral

@@ -66,6 +66,7 @@ var navigation = [][]navItem{
 		{"Overview", "/", "layout-dashboard"},
 		{"Messages", "/messages", "mail"},
 		{"Templates", "/templates", "file-json"},
+		{"Resources", "/resources", "lock"},
 	},
 	{
 		{"AI accounts", "/accounts", "bot"},

@@ -20,5 +20,8 @@ func showOverview(r *page.Request) (err error) {
 	if o.Credentials, err = page.Call(r, r.Site.Core.SurveyCredentials(), core.None{}); err != nil {
 		return err
 	}
+	if o.Stuck, err = page.Call(r, r.Site.Claims.SurveyStuck(), core.None{}); err != nil {
+		return err
+	}
 	return r.Render("Overview", o.Page())
 }

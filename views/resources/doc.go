@@ -1,0 +1,2 @@
+// Package resources draws the pages of shared resources and their claims.
+package resources
