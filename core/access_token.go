@@ -67,6 +67,18 @@ func (tx *Tx) MintAccessToken(ctx context.Context, terms GrantTerms, refreshToke
 	return token.ID, err
 }
 
+// CanRefresh reports whether the caller holds an access token whose grant is
+// still in force, even if the token itself no longer works.
+func (call *Call) CanRefresh(ctx context.Context) (can bool, err error) {
+	if call.Credential.GrantID.IsZero() {
+		return false, nil
+	}
+	err = call.core.DB.GetContext(ctx, &can, `
+		SELECT EXISTS (SELECT FROM `+livePrincipals+` WHERE c.lineage_id = $1 AND c.renewable_until > $2)`,
+		call.Credential.GrantID, call.core.Now())
+	return can, err
+}
+
 // SecretHash returns what is stored of a credential's plaintext.
 func (c *Core) SecretHash(plaintext string) []byte {
 	hash := c.hashSecret(plaintext)

@@ -6,6 +6,7 @@ CREATE TABLE oauth_clients (
     secret_hash   bytea,
     name          text NOT NULL,
     redirect_uris text[] NOT NULL,
+    grant_types   text[] NOT NULL,
     -- When it registered, or when its document was last fetched.
     read_at       timestamptz NOT NULL,
     -- A client that was ever approved is kept for good: it caches its id.

@@ -17,6 +17,7 @@ type Client struct {
 	ID           string         `db:"client_id"`
 	Name         string         `db:"name"`
 	RedirectURIs pq.StringArray `db:"redirect_uris"`
+	GrantTypes   pq.StringArray `db:"grant_types"`
 	SecretHash   []byte         `db:"secret_hash"`
 	ReadAt       core.Time      `db:"read_at"`
 }
@@ -56,11 +57,11 @@ func (o *OAuth) findClient(ctx context.Context, id string) (Client, error) {
 
 func (o *OAuth) storeClient(ctx context.Context, c Client) error {
 	_, err := o.core.DB.ExecContext(ctx, `
-		INSERT INTO oauth_clients (client_id, secret_hash, name, redirect_uris, read_at)
-		VALUES ($1, $2, $3, coalesce($4, '{}'::text[]), $5)
+		INSERT INTO oauth_clients (client_id, secret_hash, name, redirect_uris, grant_types, read_at)
+		VALUES ($1, $2, $3, coalesce($4, '{}'::text[]), $5, $6)
 		ON CONFLICT (client_id) DO UPDATE
-		SET name = excluded.name, redirect_uris = excluded.redirect_uris, read_at = excluded.read_at`,
-		c.ID, c.SecretHash, c.Name, c.RedirectURIs, c.ReadAt)
+		SET name = excluded.name, redirect_uris = excluded.redirect_uris, grant_types = excluded.grant_types, read_at = excluded.read_at`,
+		c.ID, c.SecretHash, c.Name, c.RedirectURIs, c.GrantTypes, c.ReadAt)
 	return err
 }
 

@@ -42,7 +42,7 @@ func (o *OAuth) fetchClient(ctx context.Context, id string) (Client, error) {
 	case metadata.AuthMethod != "" && metadata.AuthMethod != authNone && !slices.Contains(metadata.AuthMethods, authNone):
 		return refuse("does not allow the token_endpoint_auth_method none, the only one supported for such clients")
 	}
-	client := Client{ID: id, Name: metadata.Name, RedirectURIs: metadata.RedirectURIs, ReadAt: core.At(o.core.Now())}
+	client := metadata.client(o.core.Now())
 	return client, o.storeClient(ctx, client)
 }
 

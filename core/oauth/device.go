@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -43,6 +44,10 @@ func (o *OAuth) AuthorizeDevice(ctx context.Context, request core.Request, proof
 	}
 	if err != nil {
 		return out, err
+	}
+	// No redirect ties a device to the publisher, so anyone could borrow its name.
+	if isDocumentURL(client.ID) && !slices.Contains(client.GrantTypes, GrantDevice) {
+		return out, UnauthorizedClient.Errorf("The client's metadata document does not list %s in grant_types.", GrantDevice)
 	}
 	if refusal := o.checkResources(form["resource"]); refusal != nil {
 		return out, refusal

@@ -16,6 +16,7 @@ const (
 	InvalidTarget           Code = "invalid_target"
 	InvalidRedirectURI      Code = "invalid_redirect_uri"
 	InvalidClientMetadata   Code = "invalid_client_metadata"
+	UnauthorizedClient      Code = "unauthorized_client"
 	UnsupportedGrantType    Code = "unsupported_grant_type"
 	UnsupportedResponseType Code = "unsupported_response_type"
 	AccessDenied            Code = "access_denied"

@@ -26,7 +26,8 @@ func parseRedirect(text string) (*url.URL, error) {
 	odd := func(r rune) bool { return r <= ' ' || r > '~' || r == '\\' }
 	uri, err := url.Parse(text)
 	switch {
-	case err != nil || uri.Scheme == "" || uri.Opaque != "" || len(text) > maxURILength || strings.ContainsFunc(text, odd):
+	case err != nil || uri.Scheme == "" || uri.Opaque != "" || len(text) > maxURILength ||
+		strings.ContainsFunc(text+uri.Host, odd): // Parse decodes the escapes in a host.
 		return refuse("is not an absolute URI in ASCII")
 	case strings.Contains(text, "#") || uri.User != nil:
 		return refuse("must have no fragment and no user name")

@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/go-json-experiment/json"
@@ -46,6 +48,10 @@ type Metadata struct {
 	AuthMethods  []string `json:"token_endpoint_auth_methods_supported,omitzero"`
 }
 
+func (m Metadata) client(now time.Time) Client {
+	return Client{ID: m.ClientID, Name: m.Name, RedirectURIs: m.RedirectURIs, GrantTypes: m.GrantTypes, ReadAt: core.At(now)}
+}
+
 // Registration is the answer to a client that registers.
 type Registration struct {
 	Metadata
@@ -71,9 +77,9 @@ func (o *OAuth) Register(ctx context.Context, request core.Request, read func() 
 	if err != nil {
 		return Registration{}, err
 	}
-	metadata.ClientID, metadata.AuthMethods = core.NewToken()[:26], nil
+	metadata.ClientID, metadata.AuthMethods = rand.Text(), nil
 	out := Registration{Metadata: metadata, IssuedAt: now.Unix(), ResponseTypes: []string{"code"}}
-	client := Client{ID: metadata.ClientID, Name: metadata.Name, RedirectURIs: metadata.RedirectURIs, ReadAt: core.At(now)}
+	client := metadata.client(now)
 	if metadata.AuthMethod != authNone && slices.Contains(AuthMethods, metadata.AuthMethod) {
 		out.Secret, out.SecretExpiresAt = core.NewToken(), new(0)
 		client.SecretHash = o.hash(out.Secret)

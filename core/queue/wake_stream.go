@@ -130,9 +130,6 @@ func (s *wakeStream) look(ctx context.Context) {
 	refusal, refused := errors.AsType[*core.Error](err)
 	switch {
 	case err == nil:
-	case refused && !s.call.Credential.GrantID.IsZero() && s.call.Credential.EndsAt.Reached(s.queue.core.Now()):
-		// closed would stop the client for good, though it need only refresh.
-		s.end("reconnect", "token_expired")
 	case refused && refusal.RetryAfter == 0:
 		s.end("closed", refusal.Code.Name)
 	default:
@@ -143,7 +140,7 @@ func (s *wakeStream) look(ctx context.Context) {
 func (s *wakeStream) compare(ctx context.Context) error {
 	// Before every event, so that not even a header reaches a revoked credential.
 	if err := s.call.Recheck(ctx, collectAccess); err != nil {
-		return err
+		return s.lostAccess(ctx, err)
 	}
 	if s.call.Project() != s.watch.project {
 		s.end("reconnect", "project_changed")
@@ -159,6 +156,22 @@ func (s *wakeStream) compare(ctx context.Context) error {
 	case view.Pending != s.told.pending:
 		return s.tell(ctx, view, "drained", false)
 	}
+	return nil
+}
+
+// lostAccess spares a client that need only refresh its token the closed event,
+// which would stop it for good.
+func (s *wakeStream) lostAccess(ctx context.Context, cause error) error {
+	if refusal, ok := errors.AsType[*core.Error](cause); !ok || refusal.Code != core.Unauthenticated {
+		return cause
+	}
+	switch can, err := s.call.CanRefresh(ctx); {
+	case err != nil:
+		return err
+	case !can:
+		return cause
+	}
+	s.end("reconnect", "token_expired")
 	return nil
 }
 

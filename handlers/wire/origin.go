@@ -12,6 +12,9 @@ import (
 func AllowOrigin(w http.ResponseWriter, r *http.Request, origin, method string) bool {
 	h := w.Header()
 	h.Set("Access-Control-Allow-Origin", origin)
+	if origin != "*" {
+		h.Add("Vary", "Origin")
+	}
 	h.Set("Access-Control-Expose-Headers", "WWW-Authenticate, Retry-After, X-Request-Id")
 	if r.Method != http.MethodOptions {
 		return false
