@@ -1,6 +1,7 @@
 package webtest
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"maps"
@@ -106,6 +107,7 @@ func (e Endpoint) send(ctx context.Context, request Request) (*http.Response, er
 	}
 	e.identify(r.Header, request.Credential)
 	maps.Copy(r.Header, request.Header)
+	r.Host = cmp.Or(r.Header.Get("Host"), r.Host)
 	return e.HTTP.Do(r)
 }
 

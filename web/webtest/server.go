@@ -2,6 +2,7 @@ package webtest
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"log/slog"
 	"net"
@@ -39,6 +40,8 @@ type Options struct {
 	Queue          queue.Config
 	// EntraTenants, if there are any, may sign in through Server.Microsoft.
 	EntraTenants []entra.GUID
+	// PublicURL stands for a proxy's. The default is the listener's own.
+	PublicURL *url.URL
 	// OAuth's PublicURL is filled in.
 	OAuth    oauth.Config
 	Outbound outbound.Policy
@@ -81,7 +84,8 @@ func start(t testing.TB, options Options, key core.SecretKey, clock *coretest.Cl
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	check(t, err)
-	origin := &url.URL{Scheme: "http", Host: listener.Addr().String()}
+	own := &url.URL{Scheme: "http", Host: listener.Addr().String()}
+	origin := cmp.Or(options.PublicURL, own)
 	s := &Server{Clock: clock, options: options, logs: &logBuffer{}}
 	log := slog.New(slog.NewTextHandler(s.logs, &slog.HandlerOptions{Level: slog.LevelDebug}))
 
@@ -116,7 +120,7 @@ func start(t testing.TB, options Options, key core.SecretKey, clock *coretest.Cl
 
 	s.Stop = sync.OnceFunc(s.run(t, listener, handler))
 	t.Cleanup(s.Stop)
-	s.Endpoint = At(t, origin.String())
+	s.Endpoint = At(t, own.String())
 	return s
 }
 
