@@ -115,7 +115,7 @@ func runThrottled[In, Out any](ctx context.Context, call *Call, op *Op[In, Out],
 	key := throttleKey{operation: op.Spec.Name, lineage: call.Credential.LineageID}
 	if op.Throttle.Find == nil {
 		key.object = op.Throttle.Object(in)
-	} else if key.object, err = op.Throttle.Find(ctx, call, in); err != nil {
+	} else if key.object, err = op.Throttle.Find(ctx, call, &in); err != nil {
 		return out, err
 	}
 	if wait := call.core.throttles.reserve(key, op.Throttle.Window, call.core.Now()); wait > 0 {

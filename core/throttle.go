@@ -14,7 +14,8 @@ type Throttle[In any] struct {
 	// Object picks the message, resource or claim out of the input.
 	Object func(In) ID
 	// Find replaces Object where the input may name the object in several ways.
-	Find func(context.Context, *Call, In) (ID, error)
+	// It may note in the input what it found, so that Run need not look again.
+	Find func(context.Context, *Call, *In) (ID, error)
 	// EvenIfRefused starts the window at any attempt, not only at a success.
 	EvenIfRefused bool
 }

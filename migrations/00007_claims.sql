@@ -39,7 +39,7 @@ CREATE TABLE resources (
 ) WITH (fillfactor = 70);
 CREATE INDEX resources_by_workspace ON resources (workspace_id, resource_id);
 CREATE INDEX resources_by_root ON resources (root_id);
-CREATE INDEX resources_by_name ON resources (workspace_id, name_key) WHERE admission = 'none';
+CREATE INDEX resources_by_name ON resources (workspace_id, name_key) WHERE admission = 'adapter';
 CREATE INDEX resources_due ON resources (due_at) WHERE due_at IS NOT NULL;
 
 CREATE TABLE resource_roles (
@@ -84,6 +84,9 @@ CREATE TABLE claims (
     displaced_at          timestamptz,
     drain_deadline_at     timestamptz,
     drain_reason          text,
+    -- How many waiters' requests the holder has been told of.
+    yields_asked          integer NOT NULL,
+    drains_asked          integer NOT NULL,
     execution             text,
     execution_observed_at timestamptz,
     device_observed_at    timestamptz,

@@ -93,6 +93,7 @@ func (b *board) settle() {
 			b.tell(t, noticeGranted, nil)
 		}
 	}
+	b.askHolders()
 }
 
 // enter decides a new claim: it is granted, joins the queue, or is refused.
@@ -116,7 +117,6 @@ func (b *board) enter(t *ticket) error {
 		return refusal
 	default:
 		t.State, t.dirty = Queued, true
-		b.askHolders(t)
 	}
 	b.tickets = append(b.tickets, t)
 	return nil
@@ -175,20 +175,21 @@ func (b *board) nextDue(root *node) (due core.Time) {
 			due = at
 		}
 	}
-	waiting := false
 	for _, t := range b.where(func(t *ticket) bool { return t.node.under(root) }) {
 		if t.Holds() {
 			consider(t.ExpiresAt)
-		} else if t.State == Queued {
-			consider(t.WaitDeadlineAt)
-			waiting = true
 		}
-	}
-	for _, n := range b.nodes {
-		for _, w := range n.windows {
-			if waiting && n.under(root) {
-				consider(w.StartsAt)
-				consider(w.EndsAt)
+		if t.State != Queued {
+			continue
+		}
+		consider(t.WaitDeadlineAt)
+		for _, n := range b.nodes {
+			for _, w := range n.windows {
+				if n.overlaps(t.node) {
+					// Once a window keeps a waiter out, those behind it may pass.
+					consider(t.keptOutFrom(w))
+					consider(w.EndsAt)
+				}
 			}
 		}
 	}

@@ -3,6 +3,7 @@ package claim
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"postmq/core"
 )
@@ -148,13 +149,12 @@ func (b *board) drainRefusal(t *ticket) *Reason {
 
 // protected keeps a claim out of a window that is not its own, for as long as it says that it will run.
 func (b *board) protected(t *ticket) *Reason {
-	until := b.now.Add(seconds(core.ValueOr(t.ExpectedSeconds, 0)))
 	for _, n := range b.nodes {
 		if len(n.windows) == 0 || !n.overlaps(t.node) || n.has(t.AccountID, Incumbent) {
 			continue
 		}
 		for _, w := range n.windows {
-			if !w.EndsAt.Reached(b.now) && (w.StartsAt.Reached(b.now) || w.StartsAt.Std().Before(until)) {
+			if !w.EndsAt.Reached(b.now) && t.keptOutFrom(w).Reached(b.now) {
 				reason := &Reason{Code: "protected_window", Detail: "The resource is kept for its incumbent until " + w.EndsAt.String() + ".", Window: &w}
 				if n != t.node {
 					reason.Via = n.ref()
@@ -166,25 +166,10 @@ func (b *board) protected(t *ticket) *Reason {
 	return nil
 }
 
-// asks reports whether a waiter's request is put to a holder. The server never
-// stops a job: the holder's own policy decides what a request does.
-func (b *board) asks(waiter, holder *ticket) bool {
-	switch {
-	case !holder.Holds() || !waiter.node.overlaps(holder.node):
-		return false
-	case waiter.drains():
-		return holder.YieldPolicy != policyNone
+// keptOutFrom returns the first instant at which the claim, if granted, would run into a window.
+func (t *ticket) keptOutFrom(w Window) core.Time {
+	if t.ExpectedSeconds == nil {
+		return w.StartsAt
 	}
-	// Yielding to a waiter that could not start anyway would stop a job for nothing.
-	return holder.YieldPolicy == policyYield && b.outOfUse(waiter) == nil && b.protected(waiter) == nil
-}
-
-func (b *board) askHolders(waiter *ticket) {
-	kind := noticeYieldRequested
-	if waiter.drains() {
-		kind = noticeDrainRequested
-	}
-	for _, holder := range b.where(func(holder *ticket) bool { return b.asks(waiter, holder) }) {
-		b.tell(holder, kind, nil)
-	}
+	return core.At(w.StartsAt.Std().Add(time.Millisecond - seconds(*t.ExpectedSeconds)))
 }

@@ -54,19 +54,22 @@ func (s *Claims) Claim() core.Op[Input, Claimed] {
 				ResumesInvalid, IdentityConflict, core.IdempotencyConflict,
 			},
 		},
-		Throttle: &core.Throttle[Input]{Window: 5 * time.Second, Code: RateLimited, Find: s.resourceOf, EvenIfRefused: true},
+		Throttle: &core.Throttle[Input]{Window: 5 * time.Second, Code: RateLimited, Find: s.findResource, EvenIfRefused: true},
 		Run:      s.claim,
 	}
 }
 
+// findResource leaves the input naming its resource by id, however it was named.
+func (s *Claims) findResource(ctx context.Context, call *core.Call, in *Input) (_ core.ID, err error) {
+	in.ResourceID, err = s.resourceOf(ctx, call, *in)
+	in.ResourceName = ""
+	return in.ResourceID, err
+}
+
 func (s *Claims) claim(ctx context.Context, call *core.Call, in Input) (Claimed, error) {
-	resourceID, err := s.resourceOf(ctx, call, in)
-	if err != nil {
-		return Claimed{}, err
-	}
 	var replay core.Replay
 	var claimID core.ID
-	out, err := decide(ctx, s, call, target{resourceID: resourceID, alsoClaimID: in.ResumesClaimID}, func(sc *scene) (err error) {
+	out, err := decide(ctx, s, call, target{resourceID: in.ResourceID, alsoClaimID: in.ResumesClaimID}, func(sc *scene) (err error) {
 		claimID, replay, err = core.Once(ctx, sc.tx, call, "claim", in.IdempotencyKey, in, func() (core.ID, error) {
 			if sc.claim, err = sc.newTicket(in); err != nil {
 				return core.ID{}, err

@@ -27,12 +27,12 @@ func (s *Claims) resourceOf(ctx context.Context, call *core.Call, in Input) (cor
 	}
 	var found Record
 	find := func(db sqlx.QueryerContext) error {
-		// A registered lock answers to its display name too, or two agents could each
-		// hold "the same" lock under one of its two names.
+		// A lock must not be made under the name that a resource with an adapter goes by,
+		// or its holder would believe that it held that resource.
 		return sqlx.GetContext(ctx, db, &found, `
 			(SELECT resource_id, admission FROM resources WHERE workspace_id = $1 AND identity_kind = 'logical' AND identity_key = $2)
 			UNION ALL
-			(SELECT resource_id, admission FROM resources WHERE workspace_id = $1 AND admission = 'none' AND name_key = $2 ORDER BY resource_id)
+			(SELECT resource_id, admission FROM resources WHERE workspace_id = $1 AND admission = 'adapter' AND name_key = $2 AND withdrawn_at IS NULL)
 			LIMIT 1`, call.Workspace.ID, key)
 	}
 	if err = find(s.core.DB); errors.Is(err, sql.ErrNoRows) {
@@ -50,7 +50,7 @@ func (s *Claims) resourceOf(ctx context.Context, call *core.Call, in Input) (cor
 		})
 	}
 	if err == nil && !found.IsLock() {
-		return core.ID{}, IdentityConflict.Errorf("That name is the identity of a resource that has an adapter. Find it with list_resources, and claim it by resource_id.")
+		return core.ID{}, IdentityConflict.Errorf("That name belongs to a resource that has an adapter. Find it with list_resources, and claim it by resource_id.")
 	}
 	return found.ID, err
 }

@@ -100,7 +100,7 @@ func (s *Claims) register(ctx context.Context, call *core.Call, in RegisterInput
 				return err
 			}
 		}
-		if adopted {
+		if adopted && !n.has(me, Adapter) {
 			n.members = append(n.members, Member{n.ID, me, call.Account.FriendlyName, Adapter})
 		}
 		sc.settle()

@@ -47,8 +47,14 @@ func (sc *scene) applyRegistration(ctx context.Context, in RegisterInput) (err e
 	if n.WithdrawnBy == byAdapter {
 		n.WithdrawnAt, n.WithdrawnBy = core.Time{}, ""
 	}
-	n.NameKey, err = canonicalKey(identityLogical, in.DisplayName)
-	return err
+	if n.NameKey, err = canonicalKey(identityLogical, in.DisplayName); err != nil {
+		return err
+	}
+	// A name that could pass from one lock to another would let two agents hold it.
+	if n.IsLock() && (n.IdentityKind != identityLogical || n.IdentityKey != n.NameKey) {
+		return IdentityInvalid.Errorf("A plain lock is known by its display_name alone. Leave identity_kind and identity_key out.")
+	}
+	return nil
 }
 
 // setAdmission sets what is fixed by the first registration, and refuses a later one that differs.

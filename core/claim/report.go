@@ -70,7 +70,7 @@ func (sc *scene) reportAdmission(in AdmissionInput) error {
 		if in.Cleanup == "residue" {
 			left = Quarantined
 		}
-		sc.end(t, Refused, cmp.Or(in.Reason, "refused_by_adapter"), left)
+		sc.end(t, Refused, cmp.Or(core.Redact(in.Reason), "refused_by_adapter"), left)
 		outcome = noticeRefused
 	}
 	if in.Health != "" {

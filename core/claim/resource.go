@@ -97,6 +97,10 @@ type Window struct {
 // node is a resource on a board.
 type node struct {
 	Record
+	// Most resources have neither, which saves asking for them.
+	HasMembers bool `db:"has_members"`
+	HasWindows bool `db:"has_windows"`
+
 	parent  *node
 	members []Member
 	// windows holds those that have not ended.

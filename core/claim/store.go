@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"postmq/core"
@@ -31,7 +32,12 @@ func upsertSQL[T any](table, key string) string {
 func (s *Claims) load(ctx context.Context, tx *core.Tx, roots []core.ID, claimIDs ...core.ID) (*board, error) {
 	// The clock is read now, behind any lock, so that time never runs backwards for a tree.
 	b := &board{now: core.At(s.core.Now()).Std()}
-	err := tx.SelectContext(ctx, &b.nodes, `SELECT `+resourceColumns+` FROM resources r WHERE root_id = ANY ($1)`, core.IDArray(roots))
+	err := tx.SelectContext(ctx, &b.nodes, `
+		SELECT `+resourceColumns+`,
+		       (SELECT true FROM resource_roles WHERE resource_id = r.resource_id LIMIT 1) IS NOT NULL AS has_members,
+		       (SELECT true FROM protected_windows WHERE resource_id = r.resource_id AND ends_at > $2 LIMIT 1) IS NOT NULL AS has_windows
+		FROM resources r
+		WHERE root_id = ANY ($1)`, core.IDArray(roots), b.now)
 	if err != nil {
 		return nil, err
 	}
@@ -42,13 +48,15 @@ func (s *Claims) load(ctx context.Context, tx *core.Tx, roots []core.ID, claimID
 
 	var members []Member
 	var windows []Window
-	err = tx.SelectContext(ctx, &members, `
-		SELECT resource_id, ai_account_id, a.friendly_name, role
-		FROM resource_roles
-		JOIN ai_accounts a USING (ai_account_id)
-		WHERE resource_id = ANY ($1) AND a.revoked_at IS NULL
-		ORDER BY role, a.friendly_name`, core.IDArray(ids))
-	if err == nil {
+	if slices.ContainsFunc(b.nodes, func(n *node) bool { return n.HasMembers }) {
+		err = tx.SelectContext(ctx, &members, `
+			SELECT resource_id, ai_account_id, a.friendly_name, role
+			FROM resource_roles
+			JOIN ai_accounts a USING (ai_account_id)
+			WHERE resource_id = ANY ($1) AND a.revoked_at IS NULL
+			ORDER BY role, a.friendly_name`, core.IDArray(ids))
+	}
+	if err == nil && slices.ContainsFunc(b.nodes, func(n *node) bool { return n.HasWindows }) {
 		err = tx.SelectContext(ctx, &windows, `
 			SELECT `+core.Columns[Window]("w", "")+`
 			FROM protected_windows w
@@ -75,7 +83,7 @@ func (s *Claims) load(ctx context.Context, tx *core.Tx, roots []core.ID, claimID
 		byID[w.ResourceID].windows = append(byID[w.ResourceID].windows, w)
 	}
 	for _, t := range b.tickets {
-		t.node = byID[t.ResourceID]
+		t.node, t.waited = byID[t.ResourceID], t.State == Queued
 	}
 	b.tickets = b.where(func(t *ticket) bool { return t.node != nil })
 	for _, n := range b.nodes {
@@ -88,7 +96,7 @@ func (s *Claims) load(ctx context.Context, tx *core.Tx, roots []core.ID, claimID
 }
 
 // save writes what changed with the notices that it calls for, and after the
-// commit wakes whoever waits on a claim that changed.
+// commit wakes whoever waits on a claim that left the queue.
 func (s *Claims) save(ctx context.Context, tx *core.Tx, b *board, defaultProjectID core.ID) error {
 	for _, n := range b.nodes {
 		var due core.Time
@@ -104,7 +112,9 @@ func (s *Claims) save(ctx context.Context, tx *core.Tx, b *board, defaultProject
 	}
 	var changed []core.ID
 	for _, t := range b.where(func(t *ticket) bool { return t.dirty }) {
-		changed = append(changed, t.ID)
+		if t.waited && t.State != Queued {
+			changed = append(changed, t.ID)
+		}
 		if _, err := tx.NamedExecContext(ctx, saveClaimSQL, &t.Terms); err != nil {
 			return err
 		}

@@ -68,6 +68,8 @@ type Terms struct {
 	DisplacedAt         core.Time `json:"-" db:"displaced_at"`
 	DrainDeadlineAt     core.Time `json:"-" db:"drain_deadline_at"`
 	DrainReason         core.Text `json:"-" db:"drain_reason"`
+	YieldsAsked         int       `json:"-" db:"yields_asked"`
+	DrainsAsked         int       `json:"-" db:"drains_asked"`
 	Execution           core.Text `json:"execution" db:"execution"`
 	ExecutionObservedAt core.Time `json:"execution_observed_at" db:"execution_observed_at"`
 	DeviceObservedAt    core.Time `json:"device_observed_at" db:"device_observed_at"`
@@ -99,6 +101,8 @@ type ticket struct {
 
 	node  *node
 	dirty bool
+	// waited says that it was queued when it was loaded, so a long poll may be watching it.
+	waited bool
 }
 
 func (t *ticket) checkFence(fence *int64) error {

@@ -48,9 +48,6 @@ type ClaimResult struct {
 	Now   core.Time `json:"now" doc:"The server's time, to compare expires_at with."`
 }
 
-// maxAsking is how many of the first waiters have their requests put to a holder.
-const maxAsking = 64
-
 func (b *board) showClaim(t *ticket) Claim {
 	line := b.line(t.node)
 	c := Claim{Terms: t.Terms, ResourceName: t.node.DisplayName, HolderFriendlyName: t.AccountName, QueueDepth: len(line), QueueClass: "ordinary"}
@@ -63,14 +60,12 @@ func (b *board) showClaim(t *ticket) Claim {
 	if !t.DisplacedAt.IsZero() && t.Fence != nil {
 		c.DisplacementSeconds = new(t.GrantedAt.Std().Sub(t.DisplacedAt.Std()).Seconds())
 	}
-	for _, w := range line[:min(len(line), maxAsking)] {
-		switch {
-		case !b.asks(w, t):
-		case w.drains() && len(c.DrainRequests) < maxListed:
-			c.DrainRequests = append(c.DrainRequests, DrainRequest{w.AccountName, Drain{w.DrainDeadlineAt, w.DrainReason}})
-		case !w.drains() && len(c.YieldRequests) < maxListed:
-			c.YieldRequests = append(c.YieldRequests, YieldRequest{w.AccountName, w.Mode, w.Quantity, w.CreatedAt})
-		}
+	drains, yields := b.requests(t, line)
+	for _, w := range drains {
+		c.DrainRequests = append(c.DrainRequests, DrainRequest{w.AccountName, Drain{w.DrainDeadlineAt, w.DrainReason}})
+	}
+	for _, w := range yields {
+		c.YieldRequests = append(c.YieldRequests, YieldRequest{w.AccountName, w.Mode, w.Quantity, w.CreatedAt})
 	}
 	return c
 }

@@ -31,7 +31,7 @@ func (w *Workspace) Purge(ctx context.Context) error {
 
 // largeTables could make the workspace's cascade one long transaction. Each
 // comes before those that it refers to.
-var largeTables = []string{"audit_events", "idempotency_keys", "templates", "credentials", "ai_accounts"}
+var largeTables = []string{"audit_events", "claims", "resources", "idempotency_keys", "templates", "credentials", "ai_accounts"}
 
 func (w *Workspace) purge(ctx context.Context, id core.ID) error {
 	for _, purge := range w.purgers {
