@@ -156,7 +156,7 @@ func Consent(s Screen, form ui.Form) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, "<div class=\"bg-surface sticky bottom-0 -my-3 grid grid-cols-2 gap-2 py-3\"><button type=\"submit\" class=\"btn btn-primary btn-lg\">Approve</button> <button type=\"submit\" name=\"decision\" value=\"deny\" class=\"btn btn-lg\">Deny</button></div></form>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 12, "<div class=\"grid grid-cols-2 gap-2\"><button type=\"submit\" class=\"btn btn-primary btn-lg\">Approve</button> <button type=\"submit\" name=\"decision\" value=\"deny\" class=\"btn btn-lg\">Deny</button></div></form>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
