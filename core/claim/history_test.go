@@ -93,8 +93,9 @@ func (h *history) turn(r resource, plain bool, me, other agent, random *rand.Ran
 	began := h.tick()
 	seen := me.REST().Call("claim", terms).OK()
 	c := ticket{r, me, seen.String("claim.claim_id")}
-	for seen.String("claim.state") == "queued" {
-		if h.f.t.Failed() {
+	for polls := 0; seen.String("claim.state") == "queued"; polls++ {
+		if polls == 24 || h.f.t.Failed() {
+			h.f.t.Errorf("the claim %s never had its turn", c.id)
 			return
 		}
 		seen = c.call(me, "get_claim", "wait", 5).OK()

@@ -154,7 +154,7 @@ func TestWithdrawingAndWatching(t *testing.T) {
 	holder.release().Has("resource.availability", "withdrawn")
 	f.register("display_name", "card").is("available")
 
-	_, err := f.Claims.WithdrawResource().Call(t.Context(), f.w.Person(core.Person{Role: core.Owner}), claim.ResourceRef{ResourceID: idOf(r)})
+	_, err := core.Do(t.Context(), f.w.Person(core.Person{Role: core.Owner}), f.Claims.WithdrawResource(), claim.ResourceRef{ResourceID: idOf(r)})
 	f.check(err)
 	r.call(f.host, "withdraw_resource").OK()
 	f.register("display_name", "card").is("withdrawn")
