@@ -257,7 +257,7 @@ func gauge(label string, part, whole int64, unit, fill string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = meter(part, whole, fill).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = ui.Meter(part, whole, fill).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -443,7 +443,7 @@ func spenders(survey core.LimitSurvey) templ.Component {
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}
-							templ_7745c5c3_Err = meter(state.Remaining, state.Burst, bucketFill(state)).Render(ctx, templ_7745c5c3_Buffer)
+							templ_7745c5c3_Err = ui.Meter(state.Remaining, state.Burst, bucketFill(state)).Render(ctx, templ_7745c5c3_Buffer)
 							if templ_7745c5c3_Err != nil {
 								return templ_7745c5c3_Err
 							}

@@ -601,7 +601,7 @@ func (o Overview) depths() templ.Component {
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = meter(depth.Waiting.N, o.deepest(), "fill-accent").Render(ctx, templ_7745c5c3_Buffer)
+						templ_7745c5c3_Err = ui.Meter(depth.Waiting.N, o.deepest(), "fill-accent").Render(ctx, templ_7745c5c3_Buffer)
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
