@@ -1,6 +1,7 @@
 package claim
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -10,7 +11,8 @@ import (
 // GetClaimInput is the input of get_claim.
 type GetClaimInput struct {
 	ClaimRef
-	Wait float64 `json:"wait" range:"0,20" doc:"Seconds to wait while the claim is queued."`
+	Wait  float64 `json:"wait" range:"0,20" doc:"Seconds to wait while the claim is queued."`
+	While State   `json:"while" enum:"queued,granted,admitted" doc:"Another state to wait in. With admitted, it returns as soon as the claim is lost."`
 }
 
 var claimReaders = core.Scoped(core.ScopeClaim).OrPerson(core.Viewer)
@@ -40,7 +42,7 @@ func (s *Claims) getClaim(ctx context.Context, call *core.Call, in GetClaimInput
 	for {
 		out, err := inspect(ctx, s, call, target{claimID: in.ClaimID}, (*scene).theClaim)
 		left := time.Until(deadline)
-		if err != nil || out.Claim.State != Queued || left <= 0 || call.Credential == nil {
+		if err != nil || out.Claim.State != cmp.Or(in.While, Queued) || left <= 0 || call.Credential == nil {
 			return out, err
 		}
 		select {
