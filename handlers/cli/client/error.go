@@ -37,9 +37,9 @@ func newRefusal(response *http.Response, body []byte) *Refusal {
 
 	var ours struct {
 		Error struct {
-			Code    string       `json:"code"`
-			Message string       `json:"message"`
-			Details core.Details `json:"details"`
+			Code    string    `json:"code"`
+			Message string    `json:"message"`
+			Details core.JSON `json:"details"`
 		} `json:"error"`
 		RequestID string `json:"request_id"`
 	}
@@ -49,7 +49,8 @@ func newRefusal(response *http.Response, body []byte) *Refusal {
 		r.Message = fmt.Sprintf("The server redirects to %s, and a credential never follows. Set POSTMQ_API_URL to the server's own URL.",
 			core.Quote(response.Header.Get("Location")))
 	case json.Unmarshal(body, &ours) == nil && ours.Error.Code != "":
-		r.Code, r.Message, r.Details, r.RequestID = ours.Error.Code, ours.Error.Message, ours.Error.Details, ours.RequestID
+		r.Code, r.Message, r.RequestID = ours.Error.Code, ours.Error.Message, ours.RequestID
+		_ = json.Unmarshal(ours.Error.Details, &r.Details) // A denied claim's reason is an object, and the refusal stands without it.
 	case json.Unmarshal(body, &standard) == nil && standard.Code != "":
 		r.Code, r.Message = string(standard.Code), standard.Description
 	default:
