@@ -60,7 +60,7 @@ linters:
         handlers:
           list-mode: lax
           files: ["${config-path}/handlers/**", "!${config-path}/handlers/dashboard/**", "!$test"]
-          allow: [postmq/core, postmq/handlers/wire, postmq/handlers/cli/client]
+          allow: [postmq/core, postmq/handlers/wire, postmq/handlers/cli/client, postmq/handlers/cli/keeper]
           deny:
             - pkg: postmq/
               desc: a way in imports only core and its features

@@ -11,6 +11,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"postmq/handlers/cli"
+	"postmq/handlers/cli/keeper"
 )
 
 type commands struct {
@@ -20,10 +21,17 @@ type commands struct {
 	Login  cli.Login  `cmd:"" help:"Connect this machine to a server, by a code that you approve in a browser."`
 	Logout cli.Logout `cmd:"" help:"Revoke this machine's login, and forget its tokens."`
 	Wait   cli.Wait   `cmd:"" help:"Block until there is mail to take. It leases nothing."`
+	Run    cli.Run    `cmd:"" help:"Run a command while holding a lock or a resource, and stop it if the claim is lost."`
 	MCP    mcpCommand `cmd:"" name:"mcp" help:"Serve MCP over standard input and output."`
 }
 
 func main() {
+	if len(os.Args) > 1 && os.Args[1] == keeper.Argument {
+		if err := keeper.Main(os.Args[2:]); err != nil {
+			exit(cli.ExitUsage, err)
+		}
+		return
+	}
 	dropEmptySettings()
 	parser := kong.Must(&commands{}, append(cli.Operations(),
 		kong.Name("postmq"),
@@ -60,6 +68,8 @@ func dropEmptySettings() {
 }
 
 func exit(code int, err error) {
-	fmt.Fprintln(os.Stderr, "postmq:", cli.Explain(err))
+	if message := cli.Explain(err); message != "" {
+		fmt.Fprintln(os.Stderr, "postmq:", message)
+	}
 	os.Exit(code)
 }

@@ -29,6 +29,9 @@ type Usage struct{ error }
 
 // ExitCode returns the code for a command's error.
 func ExitCode(err error) int {
+	if exit, ok := errors.AsType[Exit](err); ok {
+		return exit.Code
+	}
 	if _, ok := errors.AsType[Usage](err); ok {
 		return ExitUsage
 	}
