@@ -39,7 +39,7 @@ CREATE TABLE resources (
 ) WITH (fillfactor = 70);
 CREATE INDEX resources_by_workspace ON resources (workspace_id, resource_id);
 CREATE INDEX resources_by_root ON resources (root_id);
-CREATE INDEX resources_by_name ON resources (workspace_id, name_key) WHERE admission = 'adapter';
+CREATE INDEX resources_by_name ON resources (workspace_id, name_key);
 CREATE INDEX resources_due ON resources (due_at) WHERE due_at IS NOT NULL;
 
 CREATE TABLE resource_roles (

@@ -32,7 +32,9 @@ func (s *Claims) resourceOf(ctx context.Context, call *core.Call, in Input) (cor
 		return sqlx.GetContext(ctx, db, &found, `
 			(SELECT resource_id, admission FROM resources WHERE workspace_id = $1 AND identity_kind = 'logical' AND identity_key = $2)
 			UNION ALL
-			(SELECT resource_id, admission FROM resources WHERE workspace_id = $1 AND admission = 'adapter' AND name_key = $2 AND withdrawn_at IS NULL)
+			(SELECT resource_id, admission FROM resources
+			 WHERE workspace_id = $1 AND name_key = $2 AND (admission = 'none' OR withdrawn_at IS NULL)
+			 ORDER BY admission = 'none' DESC)
 			LIMIT 1`, call.Workspace.ID, key)
 	}
 	if err = find(s.core.DB); errors.Is(err, sql.ErrNoRows) {

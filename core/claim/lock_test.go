@@ -49,8 +49,16 @@ func TestANameNeverMeansTwoThings(t *testing.T) {
 	for _, name := range []string{"desk gpu", "HOST-7"} {
 		f.alice.REST().Call("claim", args{"resource_name": name}).Refused(claim.IdentityConflict)
 	}
-	f.host.REST().Call("register_resource", args{"display_name": "db", "identity_key": "other", "admission": "none"}).Refused(claim.IdentityInvalid)
 	held := f.lock(f.alice, "db", claim.Admitted)
+	registerLock := func(name, key string) webtest.Response {
+		return f.host.REST().Call("register_resource", args{"display_name": name, "identity_key": key, "admission": "none"})
+	}
+	registerLock("db", "other").Refused(claim.IdentityConflict)
+	registerLock("Release branch", "main").OK()
+	f.lock(f.alice, "main", claim.Admitted)
+	f.bob.REST().Call("claim", args{"resource_name": "release branch"}).Refused(claim.Denied)
+	registerLock("Trunk", "main").Refused(claim.IdentityMismatch)
+	registerLock("Other", "release branch").Refused(claim.IdentityConflict)
 	f.host.REST().Call("register_resource", args{"display_name": "db"}).Refused(claim.CapacityInUse)
 	for _, bad := range []args{{}, {"resource_name": " "}, {"resource_name": "db", "resource_id": held.on.id}} {
 		f.bob.REST().Call("claim", bad).Refused(core.MalformedRequest).Has("error.details.field", "resource_name")

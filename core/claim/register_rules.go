@@ -47,14 +47,32 @@ func (sc *scene) applyRegistration(ctx context.Context, in RegisterInput) (err e
 	if n.WithdrawnBy == byAdapter {
 		n.WithdrawnAt, n.WithdrawnBy = core.Time{}, ""
 	}
-	if n.NameKey, err = canonicalKey(identityLogical, in.DisplayName); err != nil {
+	return sc.setName(ctx, in.DisplayName)
+}
+
+// setName sets the name that a resource is found by. A plain lock answers to
+// both its identity and its display name, and a name that could pass from one
+// lock to another would let two agents hold it.
+func (sc *scene) setName(ctx context.Context, displayName string) error {
+	n, was := sc.resource, sc.resource.NameKey
+	var err error
+	if n.NameKey, err = canonicalKey(identityLogical, displayName); err != nil || !n.IsLock() || n.NameKey == was {
 		return err
 	}
-	// A name that could pass from one lock to another would let two agents hold it.
-	if n.IsLock() && (n.IdentityKind != identityLogical || n.IdentityKey != n.NameKey) {
-		return IdentityInvalid.Errorf("A plain lock is known by its display_name alone. Leave identity_kind and identity_key out.")
+	if was != "" && was != n.IdentityKey {
+		return IdentityMismatch.Errorf("Agents claim this lock by its display_name, so that never changes.")
 	}
-	return nil
+	var taken bool
+	err = sc.tx.GetContext(ctx, &taken, `
+		SELECT EXISTS (
+			SELECT FROM resources
+			WHERE workspace_id = $1 AND resource_id <> $2
+			  AND (identity_kind = 'logical' AND identity_key = $3 OR admission = 'none' AND name_key IN ($3, $4)))`,
+		n.WorkspaceID, n.ID, n.NameKey, n.IdentityKey)
+	if taken {
+		return IdentityConflict.Errorf("Another resource already answers to that name. Choose another display_name or identity_key.")
+	}
+	return err
 }
 
 // setAdmission sets what is fixed by the first registration, and refuses a later one that differs.
