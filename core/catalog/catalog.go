@@ -11,6 +11,7 @@ import (
 	"postmq/core"
 	"postmq/core/claim"
 	"postmq/core/human"
+	"postmq/core/journal"
 	"postmq/core/oauth"
 	"postmq/core/outbound"
 	"postmq/core/postgres"
@@ -33,6 +34,7 @@ type Catalog struct {
 	Core      *core.Core
 	Queue     *queue.Queue
 	Claims    *claim.Claims
+	Journal   *journal.Journal
 	Workspace *workspace.Workspace
 	Human     *human.Human
 	OAuth     *oauth.OAuth
@@ -52,7 +54,8 @@ func Open(ctx context.Context, cfg Config) (*Catalog, error) {
 	if cat.Queue, err = queue.Open(ctx, c, cfg.Queue); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
-	cat.Workspace = workspace.New(c, cat.Queue.Purge)
+	cat.Journal = journal.New(c, cat.Queue, nil)
+	cat.Workspace = workspace.New(c, cat.Journal.Purge, cat.Queue.Purge)
 	cat.Claims = claim.New(c, resourceNotices{cat.Queue})
 	return cat, nil
 }
@@ -62,6 +65,7 @@ func (c *Catalog) Operations() []core.Operation {
 	return slices.Concat(
 		c.Queue.Operations(),
 		c.Claims.Operations(),
+		c.Journal.Operations(),
 		c.Core.Operations(),
 		c.Workspace.Operations(),
 		c.Human.Operations(),

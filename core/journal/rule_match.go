@@ -1,0 +1,147 @@
+package journal
+
+import (
+	"context"
+	"slices"
+
+	"postmq/core"
+)
+
+// Triggers describe work on five dimensions: what a rule is for, or what an agent is about to do.
+type Triggers struct {
+	FilePaths         List[string] `json:"file_paths" db:"file_paths" max:"200"`
+	Operations        List[string] `json:"operations" db:"operations" max:"50"`
+	Languages         List[string] `json:"languages" db:"languages" max:"50"`
+	CodePatterns      List[string] `json:"code_patterns" db:"code_patterns" max:"50"`
+	ProjectAttributes List[string] `json:"project_attributes" db:"project_attributes" max:"50"`
+}
+
+type dimension struct {
+	name   string
+	values List[string]
+}
+
+// dimensions lists the paths first, and then those that hold names.
+func (t Triggers) dimensions() [5]dimension {
+	return [...]dimension{
+		{"file_paths", t.FilePaths},
+		{"operations", t.Operations},
+		{"languages", t.Languages},
+		{"code_patterns", t.CodePatterns},
+		{"project_attributes", t.ProjectAttributes},
+	}
+}
+
+func (t Triggers) check() error {
+	for _, d := range t.dimensions() {
+		if err := checkItems(d.name, d.values); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t Triggers) checkAsRule() error {
+	if err := t.check(); err != nil {
+		return err
+	}
+	for i, pattern := range t.FilePaths {
+		if _, err := parseGlob(pattern); err != nil {
+			return core.Malformed(core.ItemPath("file_paths", i, ""), "%v", err)
+		}
+	}
+	return nil
+}
+
+// work is a caller's Triggers, made ready to be matched against many rules.
+type work struct {
+	paths []filePath
+	names map[[2]string]bool
+}
+
+func describe(t Triggers) work {
+	w := work{names: map[[2]string]bool{}}
+	for _, name := range t.FilePaths {
+		w.paths = append(w.paths, parsePath(name))
+	}
+	dimensions := t.dimensions()
+	for _, d := range dimensions[1:] {
+		for _, value := range d.values {
+			w.names[[2]string{d.name, fold(value)}] = true
+		}
+	}
+	return w
+}
+
+// meets reports whether every dimension that the rule fills has a match.
+func (w work) meets(rule Triggers) bool {
+	dimensions := rule.dimensions()
+	for _, d := range dimensions[1:] {
+		named := func(value string) bool { return w.names[[2]string{d.name, fold(value)}] }
+		if len(d.values) > 0 && !slices.ContainsFunc(d.values, named) {
+			return false
+		}
+	}
+	return len(rule.FilePaths) == 0 || slices.ContainsFunc(rule.FilePaths, func(pattern string) bool {
+		g, err := parseGlob(pattern)
+		return err == nil && slices.ContainsFunc(w.paths, g.matches)
+	})
+}
+
+// ApplicableInput is the input of query_applicable_rules.
+type ApplicableInput struct {
+	Triggers
+	InProject
+	core.Page
+}
+
+// ApplicableRules is a page of whole rules, newest first.
+type ApplicableRules struct {
+	Rules []Rule `json:"rules"`
+	core.Next
+}
+
+// QueryApplicableRules declares query_applicable_rules.
+func (j *Journal) QueryApplicableRules() core.Op[ApplicableInput, ApplicableRules] {
+	return core.Op[ApplicableInput, ApplicableRules]{
+		Spec: core.Spec{
+			Name:    "query_applicable_rules",
+			Summary: "Get the rules for work that you are about to do. Describe it as fully as you can.",
+			Route:   "POST /v1/rules/applicable",
+			Access:  readers,
+		},
+		Run: j.queryApplicableRules,
+	}
+}
+
+func (j *Journal) queryApplicableRules(ctx context.Context, call *core.Call, in ApplicableInput) (out ApplicableRules, err error) {
+	if err := in.check(); err != nil {
+		return out, err
+	}
+	projectID, err := j.home(ctx, call, in.InProject)
+	if err != nil {
+		return out, err
+	}
+	w := describe(in.Triggers)
+	for batch := (core.Page{Limit: new(200), Cursor: in.Cursor}); len(out.Rules) < in.Fetch(); {
+		where := confined(call, projectID)
+		where.And("status = 'active'")
+		candidates, next, err := newest[Rule](ctx, j, rules, where, batch)
+		if err != nil {
+			return out, err
+		}
+		for _, rule := range candidates {
+			if ctx.Err() != nil {
+				return out, ctx.Err()
+			}
+			if w.meets(rule.Triggers) {
+				out.Rules = append(out.Rules, rule)
+			}
+		}
+		if batch.Cursor = next.NextCursor; batch.Cursor.IsZero() {
+			break
+		}
+	}
+	out.Rules, out.Next = core.Cut(in.Page, out.Rules, Rule.id)
+	return out, nil
+}
