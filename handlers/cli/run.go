@@ -119,10 +119,14 @@ func (c *Run) Run() error {
 func interruptible(signals <-chan os.Signal, work func(context.Context) error) error {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	done := make(chan error, 1)
-	go func() { done <- work(ctx) }()
+	var err error
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		err = work(ctx)
+	}()
 	select {
-	case err := <-done:
+	case <-done:
 		return err
 	case received := <-signals:
 		cancel()
