@@ -99,6 +99,9 @@ func (tx *Tx) RevokeCredentials(ctx context.Context, ids []ID, reason string) ([
 		if err := tx.Audit(ctx, "credential.revoked", credential.subject(), facts); err != nil {
 			return nil, err
 		}
+		if err := tx.announceLostAccess(ctx, credential.AccountID); err != nil {
+			return nil, err
+		}
 	}
 	return revoked, nil
 }

@@ -54,3 +54,14 @@ func (h *hub) receive(payload string) {
 		h.wake(inboxChange{recipientID, projectID, words[2] == "true"})
 	}
 }
+
+// recheck wakes one account's watchers, so that they need not wait for a
+// keep-alive to learn of a revocation. After a gap, receive wakes them all.
+func (h *hub) recheck(payload string) {
+	accountID, _ := core.ParseID(payload)
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	for w := range h.watchers[accountID] {
+		core.Kick(w.signal)
+	}
+}

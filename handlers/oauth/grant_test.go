@@ -160,3 +160,15 @@ func TestNoSecretIsLoggedOrStored(t *testing.T) {
 		same(t, "kept "+secret, strings.Contains(all, secret) || strings.Contains(all, fmt.Sprintf("%x", secret)), false)
 	}
 }
+
+func TestAnIdleStreamLosesAccessWithoutAKeepAlive(t *testing.T) {
+	s := newScene(t, webtest.Options{Queue: queue.Config{KeepAlive: time.Hour}})
+	first, second := s.connect(), s.connect()
+	disconnected, frozen := first.Listen(""), second.Listen("")
+	disconnected.Expect("inbox")
+	frozen.Expect("inbox")
+	s.admin.Call("disconnect_grant", webtest.Args{"grant_id": first.GrantID}).OK()
+	disconnected.Expect("closed").Has("reason", core.Unauthenticated.Name)
+	s.admin.Call("freeze_ai_account", webtest.Args{"ai_account_id": s.consent.AccountID}).OK()
+	frozen.Expect("closed").Has("reason", core.Frozen.Name)
+}
