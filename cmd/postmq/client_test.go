@@ -100,6 +100,8 @@ func TestOperationCommands(t *testing.T) {
 	alice.start(t, "", "list-credentials").exits(cli.ExitForbidden, "administrative")
 	alice.start(t, "", "send", "--to", "nobody", "--payload", "1").exits(cli.ExitNotFound, "RECIPIENT_NOT_FOUND")
 	alice.start(t, "", "send", "--to", "bob", "--payload", "hello").exits(cli.ExitUsage, "--payload must be one JSON value")
+	alice.start(t, "", "validate", "--payload", "7").exits(0, "")
+	alice.start(t, "", "validate", "--template", "delivery_notice", "--payload", "7", "--json").exits(cli.ExitUsage, "does not match").prints(`"valid":false`)
 	alice.start(t, "", "get-message", "events").exits(cli.ExitUsage, "--message-id")
 
 	carol := workspace.Agent("carol")

@@ -9,9 +9,11 @@ import (
 	"strings"
 
 	"github.com/alecthomas/kong"
+	"github.com/go-json-experiment/json"
 
 	"postmq/core"
 	"postmq/core/catalog"
+	"postmq/core/queue"
 	"postmq/handlers/cli/client"
 )
 
@@ -81,7 +83,15 @@ func (c *operation) Run(ctx context.Context) error {
 	case err != nil:
 		return err
 	}
-	return c.print(body)
+	if err := c.print(body); err != nil {
+		return err
+	}
+	// The server answers 200 either way, but a script needs `validate && send` to stop.
+	var verdict queue.Validation
+	if c.d.Name == "validate" && json.Unmarshal(body, &verdict) == nil && !verdict.Valid {
+		return Usage{errors.New("the payload does not match the template")}
+	}
+	return nil
 }
 
 // follow prints a stream's events until it is interrupted.
