@@ -24,6 +24,8 @@ type Config struct {
 	PublicURL *url.URL
 	// TrustedProxies are the peers whose X-Forwarded-For is believed.
 	TrustedProxies []netip.Prefix
+	// MCPOrigins may call /mcp besides the usual ones. They are spelled as browsers spell them.
+	MCPOrigins []string
 }
 
 // New returns the handler of everything that the server serves.
@@ -41,7 +43,7 @@ func NewFor(cat *catalog.Catalog, operations []core.Operation, cfg Config) (http
 	if err != nil {
 		return nil, err
 	}
-	tools, err := mcp.NewHandler(c, operations, cfg.PublicURL, cat.OAuth)
+	tools, err := mcp.NewHandler(c, operations, cfg.PublicURL, cfg.MCPOrigins, cat.OAuth)
 	if err != nil {
 		return nil, err
 	}

@@ -21,7 +21,22 @@ func (o *origin) UnmarshalText(text []byte) error {
 	case u.User != nil || strings.Trim(u.Path, "/") != "" || u.RawQuery != "" || u.Fragment != "":
 		return errors.New("must end after the host and port, because PostMQ is served from the root")
 	}
-	o.url = &url.URL{Scheme: u.Scheme, Host: u.Host}
+	// Browsers leave a default port out of Origin.
+	o.url = &url.URL{Scheme: u.Scheme, Host: strings.TrimSuffix(u.Host, map[string]string{"http": ":80", "https": ":443"}[u.Scheme])}
+	return nil
+}
+
+// origins is a list of origins as browsers spell them, parted by commas or spaces.
+type origins struct{ list []string }
+
+func (o *origins) UnmarshalText(text []byte) error {
+	for _, item := range strings.Fields(strings.ReplaceAll(string(text), ",", " ")) {
+		var one origin
+		if one.UnmarshalText([]byte(item)) != nil || strings.Contains(item, "*") {
+			return fmt.Errorf("%q is not an origin such as https://agents.example.com, with no path or wildcard", item)
+		}
+		o.list = append(o.list, one.url.String())
+	}
 	return nil
 }
 

@@ -38,6 +38,8 @@ type serveCommand struct {
 	ReconcileInterval time.Duration `default:"60s" help:"How often instances exchange what each rate-limit bucket has spent. At most 60s."`
 	OAuthRefreshGrace time.Duration `name:"oauth-refresh-grace" default:"0s" help:"How long a spent refresh token still gets the same successor, instead of revoking its grant. Under an hour."`
 	OAuthOmitIss      bool          `name:"oauth-omit-iss" help:"Neither send nor advertise iss in authorization responses, for clients that fail on it."`
+	OAuthNoDocuments  bool          `name:"oauth-no-documents" help:"Neither advertise nor fetch client metadata documents, for a server with no internet access."`
+	MCPOrigins        origins       `name:"mcp-origins" placeholder:"URL,..." help:"More origins whose pages may call /mcp."`
 	Entra             entraFlags    `embed:""`
 	Log               logFlags      `embed:""`
 }
@@ -86,7 +88,7 @@ func (s *serveCommand) Run(ctx context.Context) error {
 		},
 		Queue: queue.Config{Retention: time.Duration(s.Retention)},
 		Human: human.Config{Entra: s.Entra.config()},
-		OAuth: oauth.Config{PublicURL: public, RefreshGrace: s.OAuthRefreshGrace, OmitIssuer: s.OAuthOmitIss},
+		OAuth: oauth.Config{PublicURL: public, RefreshGrace: s.OAuthRefreshGrace, OmitIssuer: s.OAuthOmitIss, NoDocuments: s.OAuthNoDocuments},
 	}
 	err = s.Database.use(ctx, postgres.Start, cfg, func(cat *catalog.Catalog) error {
 		return s.serve(ctx, cat, listener, public, secure)
@@ -111,7 +113,7 @@ func (s *serveCommand) tlsConfig() (*tls.Config, error) {
 
 // serve returns once the last request and the last background job have finished.
 func (s *serveCommand) serve(ctx context.Context, cat *catalog.Catalog, listener net.Listener, public *url.URL, secure *tls.Config) error {
-	handler, err := web.New(cat, web.Config{PublicURL: public, TrustedProxies: s.TrustedProxies.prefixes})
+	handler, err := web.New(cat, web.Config{PublicURL: public, TrustedProxies: s.TrustedProxies.prefixes, MCPOrigins: s.MCPOrigins.list})
 	if err != nil {
 		return err
 	}

@@ -46,8 +46,9 @@ func FuzzSpan(f *testing.F) {
 func TestPublicURLIsAnOrigin(t *testing.T) {
 	t.Parallel()
 	for text, want := range map[string]string{
-		" HTTPS://PostMQ.Example.com/ ": "https://postmq.example.com",
-		"http://[::1]:8080":             "http://[::1]:8080",
+		" HTTPS://PostMQ.Example.com/ ":  "https://postmq.example.com",
+		"https://postmq.example.com:443": "https://postmq.example.com",
+		"http://[::1]:8080":              "http://[::1]:8080",
 
 		"example.com:8080": "", "ftp://example.com": "", "https://example.com/postmq": "", "https://me@example.com": "",
 	} {
@@ -65,5 +66,19 @@ func TestPublicURLComesFromListenUnlessThatIsAWildcard(t *testing.T) {
 	}
 	if _, err := originOf(":8080", &net.TCPAddr{IP: net.IPv6unspecified, Port: 8080}, false); err == nil || !strings.Contains(err.Error(), "--public-url") {
 		t.Errorf("got %v, want to be asked for --public-url", err)
+	}
+}
+
+func TestOriginsAreSpelledAsBrowsersSpellThem(t *testing.T) {
+	t.Parallel()
+	for text, want := range map[string]string{
+		"HTTPS://A.example:443/, http://b.example:8080": "https://a.example http://b.example:8080",
+
+		"a.example": "", "*": "", "https://*.example": "", "null": "", "https://a.example/app": "",
+	} {
+		var got origins
+		if err := got.UnmarshalText([]byte(text)); (err != nil) != (want == "") || strings.Join(got.list, " ") != want {
+			t.Errorf("%q gave %v, %v; want %q", text, got.list, err, want)
+		}
 	}
 }

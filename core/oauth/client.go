@@ -47,6 +47,9 @@ func (o *OAuth) storedClient(ctx context.Context, id string) (client Client, err
 
 // findClient is storedClient, but fetches a metadata document that is missing or old.
 func (o *OAuth) findClient(ctx context.Context, id string) (Client, error) {
+	if o.NoDocuments && isDocumentURL(id) {
+		return Client{}, InvalidClient.Errorf("This server does not fetch metadata documents. The client must register at %s/oauth/register.", o.Issuer())
+	}
 	client, err := o.storedClient(ctx, id)
 	stale := errors.Is(err, errUnknownClient) || err == nil && o.core.Now().Sub(client.ReadAt.Std()) >= documentLifetime
 	if stale && isDocumentURL(id) {

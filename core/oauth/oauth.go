@@ -19,6 +19,9 @@ type Config struct {
 	// OmitIssuer leaves iss out of authorization responses and metadata, for
 	// clients that drop it and then fail.
 	OmitIssuer bool
+	// NoDocuments neither advertises nor fetches metadata documents, so that
+	// clients of a server with no internet access register instead.
+	NoDocuments bool
 }
 
 // OAuth is one instance's authorization server.

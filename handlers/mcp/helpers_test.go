@@ -54,7 +54,9 @@ func tool[Out any](name string, run func(context.Context) Out) core.Operation {
 // site serves the server's operations and some more, under a public name.
 func site(t *testing.T, s *webtest.Server, more ...core.Operation) webtest.Endpoint {
 	t.Helper()
-	handler, err := web.NewFor(s.Catalog, append(s.Operations(), more...), web.Config{PublicURL: &url.URL{Scheme: "https", Host: "mq.example.com"}})
+	handler, err := web.NewFor(s.Catalog, append(s.Operations(), more...), web.Config{
+		PublicURL: &url.URL{Scheme: "https", Host: "mq.example.com"}, MCPOrigins: []string{"https://agents.example.com"},
+	})
 	if err != nil {
 		t.Fatal(err)
 	}

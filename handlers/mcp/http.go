@@ -7,6 +7,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"slices"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -18,13 +19,15 @@ import (
 type handler struct {
 	core   *core.Core
 	public *url.URL
-	oauth  *oauth.OAuth
-	sdk    http.Handler
+	// origins may call, besides the public URL and loopback.
+	origins []string
+	oauth   *oauth.OAuth
+	sdk     http.Handler
 }
 
 // NewHandler serves the tools over Streamable HTTP, with no sessions. Requests
 // must have passed through [wire.WithRequest].
-func NewHandler(c *core.Core, operations []core.Operation, public *url.URL, signIn *oauth.OAuth) (http.Handler, error) {
+func NewHandler(c *core.Core, operations []core.Operation, public *url.URL, moreOrigins []string, signIn *oauth.OAuth) (http.Handler, error) {
 	server, err := NewServer(c, operations, func(ctx context.Context) (*core.Call, error) {
 		return postOf(ctx).call.Again(), nil
 	})
@@ -33,9 +36,10 @@ func NewHandler(c *core.Core, operations []core.Operation, public *url.URL, sign
 	}
 	server.AddReceivingMiddleware(endingWithPost)
 	return &handler{
-		core:   c,
-		public: public,
-		oauth:  signIn,
+		core:    c,
+		public:  public,
+		origins: slices.Concat(hostedClients, moreOrigins),
+		oauth:   signIn,
 		sdk: sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, &sdk.StreamableHTTPOptions{
 			Stateless:    true,
 			JSONResponse: true,
@@ -54,7 +58,7 @@ func (h *handler) challenge(r *http.Request) string {
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	// A preflight carries no credential, so it is answered before one is asked for.
-	if origin := r.Header.Get("Origin"); origin != "" && checkSite(r, h.public) == nil && wire.AllowOrigin(w, r, origin, http.MethodPost) {
+	if origin := r.Header.Get("Origin"); origin != "" && h.checkSite(r) == nil && wire.AllowOrigin(w, r, origin, http.MethodPost) {
 		return
 	}
 	request := wire.RequestOf(r, core.ViaMCP)
@@ -74,7 +78,7 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (h *handler) admit(w http.ResponseWriter, r *http.Request, request core.Request) (*core.Call, []byte, error) {
-	if err := checkSite(r, h.public); err != nil {
+	if err := h.checkSite(r); err != nil {
 		return nil, nil, err
 	}
 	call, err := h.authenticate(w, r, request)

@@ -69,6 +69,8 @@ func TestHostAndOrigin(t *testing.T) {
 		{"[::1]:9", "", 200},
 		{"192.0.2.7:8080", "", 200},
 		{"mq.example.com", "https://claude.ai", 200},
+		{"mq.example.com", "https://agents.example.com", 200},
+		{"mq.example.com", "http://agents.example.com", 403},
 		{"other.example", "", 403},
 		{"other.example", "http://other.example", 403},
 		{"localhost.other.example", "", 403},

@@ -16,17 +16,17 @@ var hostedClients = []string{"https://claude.ai", "https://claude.com", "https:/
 // checkSite keeps a web page from reaching the endpoint through its visitor's
 // browser. DNS rebinding needs a name that the page's owner controls, so an
 // address, localhost and the public name are safe on any port.
-func checkSite(r *http.Request, public *url.URL) error {
+func (h *handler) checkSite(r *http.Request) error {
 	host := (&url.URL{Host: r.Host}).Hostname()
-	if !strings.EqualFold(host, public.Hostname()) && !isLoopback(host) {
+	if !strings.EqualFold(host, h.public.Hostname()) && !isLoopback(host) {
 		if _, err := netip.ParseAddr(host); err != nil {
 			return core.Forbidden.Errorf("This server does not answer to the host %s. Use its public URL, or have the operator set --public-url.", core.Quote(host))
 		}
 	}
-	if origin := strings.ToLower(r.Header.Get("Origin")); origin != "" && !slices.Contains(hostedClients, origin) {
+	if origin := strings.ToLower(r.Header.Get("Origin")); origin != "" && !slices.Contains(h.origins, origin) {
 		u, err := url.Parse(origin)
-		if err != nil || !isLoopback(u.Hostname()) && (u.Scheme != public.Scheme || !strings.EqualFold(u.Host, public.Host)) {
-			return core.Forbidden.Errorf("Pages from %s may not call this server.", core.Quote(origin))
+		if err != nil || !isLoopback(u.Hostname()) && (u.Scheme != h.public.Scheme || !strings.EqualFold(u.Host, h.public.Host)) {
+			return core.Forbidden.Errorf("Pages from %s may not call this server. The operator can allow them with --mcp-origins.", core.Quote(origin))
 		}
 	}
 	return nil

@@ -22,6 +22,7 @@ const goodDocument = `{"client_id": "SELF", "client_name": "Published", "redirec
 
 var documents = map[string]string{
 	"/good":        goodDocument + `}`,
+	"/unread":      goodDocument + `}`,
 	"/prefers-jwt": goodDocument + `, "token_endpoint_auth_method": "private_key_jwt", "token_endpoint_auth_methods_supported": ["none", "private_key_jwt"]}`,
 	"/device":      goodDocument + `, "grant_types": ["` + oauth.GrantDevice + `"]}`,
 	"/only-jwt":    goodDocument + `, "token_endpoint_auth_method": "private_key_jwt"}`,
@@ -75,7 +76,15 @@ func TestAClientCanDescribeItselfInADocument(t *testing.T) {
 
 	// No redirect ties a device to the publisher, so anyone could borrow the name.
 	good.Post("/oauth/device_authorization", nil).HasStatus(400).Has("error", oauth.UnauthorizedClient)
-	s.startDevice(s.named(p.URL + "/device"))
+	code := s.named(p.URL+"/device").Post("/oauth/device_authorization", nil).OK().String("user_code")
+	owner := s.team.Owner()
+	owner.Post("/device", "user_code", code).Shows("Asked from").Lacks("Published by")
+
+	fetched, unread := p.requests.Load(), "/oauth/authorize?"+s.named(p.URL+"/unread").Query().Encode()
+	s.Visitor().Get(unread).HasStatus(http.StatusSeeOther)
+	same(t, "fetches before sign-in", p.requests.Load()-fetched, 0)
+	owner.Get(unread).Shows("Published by")
+	same(t, "fetches after sign-in", p.requests.Load()-fetched, 1)
 
 	refused := func(id string, fetches int32) {
 		before := p.requests.Load()
@@ -98,4 +107,18 @@ func TestADocumentOnAPrivateAddressIsNotFetched(t *testing.T) {
 	s.named(p.URL+"/device").Post("/oauth/device_authorization", nil).HasStatus(401).Has("error", oauth.InvalidClient)
 	same(t, "fetches", p.requests.Load(), 0)
 	same(t, "the log names the guard", strings.Contains(s.Logs(), "not on the public internet"), true)
+}
+
+func TestOneSwitchStopsBothFetchingAndAdvertisingDocuments(t *testing.T) {
+	p := publish(t)
+	s := newScene(t, webtest.Options{
+		OAuth:    oauth.Config{NoDocuments: true},
+		Outbound: outbound.Policy{Allow: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}, TLS: p.trusted},
+	})
+	s.get("/.well-known/oauth-authorization-server").Has("client_id_metadata_document_supported", false)
+	client := s.named(p.URL + "/device")
+	client.Post("/oauth/device_authorization", nil).HasStatus(401).Has("error", oauth.InvalidClient)
+	s.team.Owner().Get("/oauth/authorize?" + client.Query().Encode()).HasStatus(400).Shows("must register")
+	same(t, "fetches", p.requests.Load(), 0)
+	s.works(s.connect())
 }

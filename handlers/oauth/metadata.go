@@ -65,6 +65,6 @@ func (h *handler) serverMetadata(*http.Request, core.Request) (serverMetadata, e
 		RevocationAuthMethods:       oauth.AuthMethods,
 		ChallengeMethods:            []string{"S256"},
 		SendsIssuer:                 !h.oauth.OmitIssuer,
-		ReadsClientDocuments:        true,
+		ReadsClientDocuments:        !h.oauth.NoDocuments,
 	}, nil
 }
