@@ -14,7 +14,7 @@ import (
 )
 
 func (s scene) tryApproving(call *core.Call, query url.Values, consent oauth.Consent) error {
-	_, err := s.OAuth.Approve().Call(s.t.Context(), call, oauth.ApproveInput{Request: query.Encode(), Consent: consent})
+	_, err := core.Do(s.t.Context(), call, s.OAuth.Approve(), oauth.ApproveInput{Request: query.Encode(), Consent: consent})
 	return err
 }
 

@@ -31,7 +31,7 @@ func (d device) poll() webtest.Response {
 
 func (s scene) approveDevice(userCode string) error {
 	consent := oauth.Consent{AccountID: s.consent.AccountID, Scopes: core.Scopes{core.ScopeSend}}
-	_, err := s.OAuth.ApproveDevice().Call(s.t.Context(), s.owner(), oauth.ApproveDeviceInput{UserCode: oauth.UserCode{UserCode: userCode}, Consent: consent})
+	_, err := core.Do(s.t.Context(), s.owner(), s.OAuth.ApproveDevice(), oauth.ApproveDeviceInput{UserCode: oauth.UserCode{Typed: userCode}, Consent: consent})
 	return err
 }
 
@@ -44,7 +44,7 @@ func TestADeviceWaitsAndThenCollectsItsTokensOnce(t *testing.T) {
 	d.poll().Has("error", oauth.AuthorizationPending)
 
 	typed := " " + strings.ToLower(strings.ReplaceAll(d.userCode, "-", " "))
-	asked, err := s.OAuth.FindDeviceRequest().Call(t.Context(), s.owner(), oauth.UserCode{UserCode: typed})
+	asked, err := core.Do(t.Context(), s.owner(), s.OAuth.FindDeviceRequest(), oauth.UserCode{Typed: typed})
 	must(t, err)
 	same(t, "what the person sees", asked.Client.Name+" "+asked.Address+" "+asked.Scopes.String(), "Runner 192.0.2.7 send")
 	must(t, s.approveDevice(typed))
@@ -59,7 +59,7 @@ func TestADeviceWaitsAndThenCollectsItsTokensOnce(t *testing.T) {
 func TestADeviceLearnsOfDenialAndExpiry(t *testing.T) {
 	s := newScene(t, webtest.Options{})
 	denied, ignored, uncollected := s.startDevice(s.client), s.startDevice(s.client), s.startDevice(s.client)
-	_, err := s.OAuth.DenyDevice().Call(t.Context(), s.owner(), oauth.UserCode{UserCode: denied.userCode})
+	_, err := core.Do(t.Context(), s.owner(), s.OAuth.DenyDevice(), oauth.UserCode{Typed: denied.userCode})
 	must(t, err)
 	same(t, "approval after denial is refused", s.approveDevice(denied.userCode) != nil, true)
 	denied.poll().Has("error", oauth.AccessDenied)
@@ -85,7 +85,7 @@ func TestDeviceRequestsAndWrongCodesAreThrottled(t *testing.T) {
 	find := func(address, userCode string) (code core.Code) {
 		call := s.owner()
 		call.Address = netip.MustParseAddr(address)
-		_, err := s.OAuth.FindDeviceRequest().Call(t.Context(), call, oauth.UserCode{UserCode: userCode})
+		_, err := core.Do(t.Context(), call, s.OAuth.FindDeviceRequest(), oauth.UserCode{Typed: userCode})
 		if refusal, ok := errors.AsType[*core.Error](err); ok {
 			return refusal.Code
 		}

@@ -24,11 +24,11 @@ func TestAnAccessTokenIsACredentialThatCannotBeChanged(t *testing.T) {
 	c.REST().Call("get_pending", nil).Refused(core.ScopeInsufficient)
 	s.admin.Call("rotate_credential", webtest.Args{"credential_id": c.CredentialID}).Refused(core.ResourceConflict)
 	edit := core.EditInput{CredentialRef: core.CredentialRef{CredentialID: c.CredentialID}, Scopes: core.DefaultGrantScopes}
-	_, err := s.Core.EditCredential().Call(t.Context(), s.owner(), edit)
+	_, err := core.Do(t.Context(), s.owner(), s.Core.EditCredential(), edit)
 	if refusal, ok := errors.AsType[*core.Error](err); !ok || refusal.Code != core.ResourceConflict {
 		t.Errorf("editing gave %v", err)
 	}
-	survey, err := s.Core.SurveyCredentials().Call(t.Context(), s.owner(), core.None{})
+	survey, err := core.Do(t.Context(), s.owner(), s.Core.SurveyCredentials(), core.None{})
 	must(t, err)
 	same(t, "warnings of its expiry", len(survey.Expiring), 0)
 }
@@ -81,7 +81,7 @@ func TestRemovingAMemberCanEndWhatTheyApproved(t *testing.T) {
 		call, err := s.Core.PersonCall(t.Context(), core.Request{RequestID: core.NewID(s.Core.Now()), Via: core.ViaDashboard}, s.team.ID, member)
 		must(t, err)
 		consent := oauth.Consent{AccountID: s.consent.AccountID, Scopes: core.DefaultGrantScopes}
-		approved, err := s.OAuth.Approve().Call(t.Context(), call, oauth.ApproveInput{Request: s.client.Query().Encode(), Consent: consent})
+		approved, err := core.Do(t.Context(), call, s.OAuth.Approve(), oauth.ApproveInput{Request: s.client.Query().Encode(), Consent: consent})
 		must(t, err)
 		back, err := url.Parse(approved.Location)
 		must(t, err)
@@ -90,7 +90,7 @@ func TestRemovingAMemberCanEndWhatTheyApproved(t *testing.T) {
 	theirs, owners := s.Holding(s.client, s.client.Exchange(approve())).Refreshed(), s.connect()
 	s.Clock.Advance(2 * time.Hour)
 	uncollected := approve()
-	_, err := s.Human.RemoveMember().Call(t.Context(), s.owner(), human.RemoveMemberInput{MemberRef: human.MemberRef{UserID: member.ID}, RevokeIssued: true})
+	_, err := core.Do(t.Context(), s.owner(), s.Human.RemoveMember(), human.RemoveMemberInput{MemberRef: human.MemberRef{UserID: member.ID}, RevokeIssued: true})
 	must(t, err)
 	s.ended(theirs, "issuer_removed")
 	s.client.Exchange(uncollected).Has("error", oauth.InvalidGrant)
