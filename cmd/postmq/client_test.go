@@ -91,6 +91,7 @@ func TestOperationCommands(t *testing.T) {
 		t.Errorf("a control character was printed: %q", shown)
 	}
 	bob.start(t, "", "ack", "--message-id", id, "--lease-id", id, "--json").exits(cli.ExitConflict, "LEASE_NOT_HELD").prints(`"request_id"`)
+	bob.start(t, "", "ack-batch", "--ack", `{"message_id": "`+id+`", "lease_id": "`+id+`"}`).exits(cli.ExitConflict, "not held").prints(id)
 	bob.start(t, "", "ack-batch", "--ack", `{"message_id": "`+id+`", "lease_id": "`+lease+`"}`).exits(0, "").prints(id)
 	bob.start(t, "", "wait", "--timeout", "0.2").exits(cli.ExitNoMail, "no mail")
 

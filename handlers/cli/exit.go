@@ -6,7 +6,10 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/go-json-experiment/json"
+
 	"postmq/core"
+	"postmq/core/queue"
 	"postmq/handlers/cli/client"
 )
 
@@ -26,6 +29,21 @@ const (
 
 // Usage is a mistake on the command line.
 type Usage struct{ error }
+
+var errNotHeld = errors.New("some messages were not acked, because their leases are not held")
+
+// failureIn finds a failure that the server reports with status 200, but that should stop a script.
+func failureIn(operation string, body core.JSON) error {
+	var verdict queue.Validation
+	var acks queue.AckResults
+	switch {
+	case operation == "validate" && json.Unmarshal(body, &verdict) == nil && !verdict.Valid:
+		return Usage{errors.New("the payload does not match the template")}
+	case operation == "ack_batch" && json.Unmarshal(body, &acks) == nil && len(acks.NotHeld) > 0:
+		return errNotHeld
+	}
+	return nil
+}
 
 // ExitCode returns the code for a command's error.
 func ExitCode(err error) int {
@@ -51,7 +69,7 @@ func ExitCode(err error) int {
 		return ExitForbidden
 	case status == http.StatusNotFound:
 		return ExitNotFound
-	case status == http.StatusConflict:
+	case status == http.StatusConflict, errors.Is(err, errNotHeld):
 		return ExitConflict
 	case status == http.StatusTooManyRequests:
 		return ExitRateLimited

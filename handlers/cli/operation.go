@@ -9,11 +9,9 @@ import (
 	"strings"
 
 	"github.com/alecthomas/kong"
-	"github.com/go-json-experiment/json"
 
 	"postmq/core"
 	"postmq/core/catalog"
-	"postmq/core/queue"
 	"postmq/handlers/cli/client"
 )
 
@@ -86,12 +84,7 @@ func (c *operation) Run(ctx context.Context) error {
 	if err := c.print(body); err != nil {
 		return err
 	}
-	// The server answers 200 either way, but a script needs `validate && send` to stop.
-	var verdict queue.Validation
-	if c.d.Name == "validate" && json.Unmarshal(body, &verdict) == nil && !verdict.Valid {
-		return Usage{errors.New("the payload does not match the template")}
-	}
-	return nil
+	return failureIn(c.d.Name, body)
 }
 
 // follow prints a stream's events until it is interrupted.
