@@ -1,12 +1,12 @@
 package journal
 
 import (
-	"slices"
 	"strings"
 	"unicode"
 
-	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
+
+	"postmq/core"
 )
 
 // PostgreSQL's parser keeps a path as one word, and in the C locale folds only
@@ -15,7 +15,7 @@ import (
 // dotless lets the Turkish İ, I, i and ı find one another.
 var dotless = strings.NewReplacer("i\u0307", "i", "ı", "i")
 
-func fold(text string) string { return dotless.Replace(norm.NFKC.String(cases.Fold().String(text))) }
+func fold(text string) string { return dotless.Replace(norm.NFKC.String(core.Fold(text))) }
 
 // joiners tie words into an identifier or a path.
 const joiners = `_./\:`
@@ -79,29 +79,31 @@ const (
 	wordOverhead = 5
 )
 
-// indexWords returns the words that find a text, separated by spaces.
+// indexWords returns the words that find a text, separated by spaces. Those that
+// it has as written come first, so that the budget cuts only parts and pairs.
 func indexWords(text string) string {
-	var out strings.Builder
-	seen, spent := map[string]int{}, 0
+	var written, derived []string
 	for _, chain := range chains(text, joiners+"-") {
 		var parts []string
 		for _, word := range chain {
 			parts = append(parts, humps(word)...)
 		}
-		words := slices.Concat(chain, pairs(chain))
+		written, derived = append(written, chain...), append(derived, pairs(chain)...)
 		if len(parts) > len(chain) {
-			words = slices.Concat(words, parts, pairs(parts))
+			derived = append(append(derived, parts...), pairs(parts)...)
 		}
-		for _, word := range words {
-			word = fold(word)
-			if seen[word]++; seen[word] > maxRepeats {
-				continue
-			}
-			if spent += len(word) + wordOverhead; spent > indexBudget {
-				return out.String()
-			}
-			out.WriteString(word + " ")
+	}
+	var out strings.Builder
+	seen, spent := map[string]int{}, 0
+	for _, word := range append(written, derived...) {
+		word = fold(word)
+		if seen[word]++; seen[word] > maxRepeats {
+			continue
 		}
+		if spent += len(word) + wordOverhead; spent > indexBudget {
+			break
+		}
+		out.WriteString(word + " ")
 	}
 	return out.String()
 }
