@@ -74,17 +74,19 @@ func TestAFailedRefreshSpendsNothing(t *testing.T) {
 	c.Refreshed()
 }
 
-func TestARefreshKeepsLeasesAndBucketsAndTokensDoNotPileUp(t *testing.T) {
+func TestARefreshKeepsLeasesClaimsAndBucketsAndTokensDoNotPileUp(t *testing.T) {
 	s := newScene(t, webtest.Options{})
 	c := s.connect()
 	note := webtest.Args{"to": "alice", "payload": "hello"}
 	c.REST().Call("send", note).HasHeader("X-RateLimit-Remaining-Credential", "199")
 	leased := c.MCP().Call("get_pending", nil).OK()
+	claim := webtest.Args{"claim_id": c.REST().Call("claim", webtest.Args{"resource_name": "staging"}).OK().String("claim.claim_id")}
 	for i := range 12 {
 		c = c.Refreshed()
 		c.REST().Call("send", note).HasHeader("X-RateLimit-Remaining-Credential", strconv.Itoa(198-i))
 	}
 	c.REST().Call("ack", webtest.Args{"message_id": leased.String("messages.0.message_id"), "lease_id": leased.String("messages.0.lease_id")}).OK()
+	c.REST().Call("renew_claim", claim).OK()
 	tokens := func() int {
 		return len(s.admin.Call("list_credentials", webtest.Args{"ai_account_id": c.AccountID}).Items("credentials"))
 	}
