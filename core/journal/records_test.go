@@ -1,6 +1,8 @@
 package journal_test
 
 import (
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -110,4 +112,7 @@ func TestLessonsBecomeRulesThatMatchOnEveryFilledDimension(t *testing.T) {
 	d.titles("query_applicable_rules", nil, "rules", "Kept", "Always")
 	d.Call("update_rule", args{"rule_id": sql, "status": "retired"}).OK()
 	d.titles("query_applicable_rules", nil, "rules", "Always")
+
+	d.Call("create_rule", args{"title": "Costly", "file_paths": slices.Repeat(list(strings.Repeat("**/a/", 200)+"b"), 50)}).OK()
+	d.malformed("query_applicable_rules", args{"file_paths": slices.Repeat(list(strings.Repeat("c/", 500)), 200)}, "file_paths")
 }

@@ -57,12 +57,19 @@ func (t Triggers) checkAsRule() error {
 type work struct {
 	paths []filePath
 	names map[[2]string]bool
+	// pathBytes is the length of all the paths, and effort what matching them has cost at worst.
+	pathBytes, effort int
 }
 
-func describe(t Triggers) work {
-	w := work{names: map[[2]string]bool{}}
+// maxEffort keeps long globs and long paths from holding a core for minutes. Two
+// thousand ordinary globs against two hundred ordinary paths take a third of it.
+const maxEffort = 1 << 30
+
+func describe(t Triggers) *work {
+	w := &work{names: map[[2]string]bool{}}
 	for _, name := range t.FilePaths {
 		w.paths = append(w.paths, parsePath(name))
+		w.pathBytes += len(name)
 	}
 	dimensions := t.dimensions()
 	for _, d := range dimensions[1:] {
@@ -74,7 +81,7 @@ func describe(t Triggers) work {
 }
 
 // meets reports whether every dimension that the rule fills has a match.
-func (w work) meets(rule Triggers) bool {
+func (w *work) meets(rule Triggers) bool {
 	dimensions := rule.dimensions()
 	for _, d := range dimensions[1:] {
 		named := func(value string) bool { return w.names[[2]string{d.name, fold(value)}] }
@@ -84,7 +91,8 @@ func (w work) meets(rule Triggers) bool {
 	}
 	return len(rule.FilePaths) == 0 || slices.ContainsFunc(rule.FilePaths, func(pattern string) bool {
 		g, err := parseGlob(pattern)
-		return err == nil && slices.ContainsFunc(w.paths, g.matches)
+		w.effort += len(pattern) * len(g) * w.pathBytes
+		return err == nil && w.effort <= maxEffort && slices.ContainsFunc(w.paths, g.matches)
 	})
 }
 
@@ -131,12 +139,12 @@ func (j *Journal) queryApplicableRules(ctx context.Context, call *core.Call, in 
 			return out, err
 		}
 		for _, rule := range candidates {
-			if ctx.Err() != nil {
-				return out, ctx.Err()
-			}
 			if w.meets(rule.Triggers) {
 				out.Rules = append(out.Rules, rule)
 			}
+		}
+		if w.effort > maxEffort {
+			return out, core.Malformed("file_paths", "are too many or too long to match against this project's rules; send fewer at once")
 		}
 		if batch.Cursor = next.NextCursor; batch.Cursor.IsZero() {
 			break
