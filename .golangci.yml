@@ -46,7 +46,7 @@ linters:
         features:
           list-mode: lax
           files: ["${config-path}/core/*/**", "!${config-path}/core/catalog/**", "!${config-path}/core/coretest/**", "!${config-path}/core/postgres/**", "!$test"]
-          allow: [postmq/core$, postmq/core/postgres, postmq/core/human/entra]
+          allow: [postmq/core$, postmq/core/postgres, postmq/core/outbound, postmq/core/human/entra]
           deny:
             - pkg: postmq/
               desc: features do not import each other; declare an interface for catalog to fill

@@ -62,14 +62,41 @@ type AuditEvent struct {
 }
 
 // Audit records an event in the transaction, so that a change whose record
-// cannot be written does not happen.
+// cannot be written does not happen. Webhooks that subscribe to the type are told.
 func (tx *Tx) Audit(ctx context.Context, eventType string, subject Subject, facts Facts) error {
 	return tx.AuditIn(ctx, tx.WorkspaceID, eventType, subject, facts)
 }
 
 // AuditIn is Audit for another workspace than the transaction's own.
 func (tx *Tx) AuditIn(ctx context.Context, workspaceID ID, eventType string, subject Subject, facts Facts) error {
-	encoded, err := Marshal(facts)
+	record := tx.auditEvent(eventType, subject, facts)
+	if err := tx.record(ctx, workspaceID, record); err != nil {
+		return err
+	}
+	event, err := NewOutboxEvent(workspaceID, eventType, tx.Now, struct {
+		WorkspaceID ID `json:"workspace_id"`
+		AuditEvent
+	}{workspaceID, record})
+	if err != nil {
+		return err
+	}
+	return tx.Emit(ctx, event)
+}
+
+// AuditOnly is Audit for a type whose webhook event the feature emits itself.
+func (tx *Tx) AuditOnly(ctx context.Context, eventType string, subject Subject, facts Facts) error {
+	return tx.record(ctx, tx.WorkspaceID, tx.auditEvent(eventType, subject, facts))
+}
+
+func (tx *Tx) auditEvent(eventType string, subject Subject, facts Facts) AuditEvent {
+	return AuditEvent{
+		ID: NewID(tx.Now), Type: eventType, Actor: tx.Actor, Subject: subject, At: At(tx.Now),
+		Facts: facts, RequestID: tx.request.RequestID, Address: Text(tx.Address()),
+	}
+}
+
+func (tx *Tx) record(ctx context.Context, workspaceID ID, e AuditEvent) error {
+	encoded, err := Marshal(e.Facts)
 	if err != nil {
 		return err
 	}
@@ -78,8 +105,8 @@ func (tx *Tx) AuditIn(ctx context.Context, workspaceID ID, eventType string, sub
 			workspace_id, event_id, type, actor_kind, actor_id, actor_name, actor_credential_id,
 			subject_kind, subject_id, subject_name, facts, request_id, address, at)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)`,
-		workspaceID, NewID(tx.Now), eventType, tx.Actor.Kind, tx.Actor.ID, tx.Actor.Name, tx.Actor.CredentialID,
-		subject.Kind, subject.ID, Redact(subject.Name), Redact(string(encoded)), tx.request.RequestID, tx.Address(), tx.Now)
+		workspaceID, e.ID, e.Type, e.Actor.Kind, e.Actor.ID, e.Actor.Name, e.Actor.CredentialID,
+		e.Subject.Kind, e.Subject.ID, Redact(e.Subject.Name), Redact(string(encoded)), e.RequestID, string(e.Address), e.At)
 	return err
 }
 

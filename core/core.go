@@ -46,6 +46,7 @@ type Core struct {
 	changes       atomic.Uint64
 	peers         atomic.Int64
 	confirm       chan struct{}
+	outbox        chan struct{}
 	subscribers   map[string]func(payload string)
 	draining      chan struct{}
 	drainOnce     sync.Once
@@ -75,6 +76,7 @@ func Open(ctx context.Context, cfg Config) (*Core, error) {
 		throttles:     newThrottles(),
 		authFailures:  NewFailureLimit(60, time.Minute, 5*time.Minute),
 		confirm:       make(chan struct{}, 1),
+		outbox:        make(chan struct{}, 1),
 		subscribers:   map[string]func(string){},
 		draining:      make(chan struct{}),
 	}

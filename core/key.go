@@ -2,6 +2,8 @@ package core
 
 import (
 	"context"
+	"crypto/aes"
+	"crypto/cipher"
 	"crypto/hkdf"
 	"crypto/hmac"
 	"crypto/rand"
@@ -52,6 +54,14 @@ func (k SecretKey) Derive(purpose string) []byte {
 		panic(err) // Only an output far longer than this can fail.
 	}
 	return derived
+}
+
+// Cipher returns what encrypts stored secrets, under the key for one purpose. It draws its own nonces.
+func (k SecretKey) Cipher(purpose string) cipher.AEAD {
+	// Both fail only on a key of the wrong length or a cipher other than AES.
+	block, _ := aes.NewCipher(k.Derive(purpose))
+	aead, _ := cipher.NewGCMWithRandomNonce(block)
+	return aead
 }
 
 // Hash returns what is stored of a random token, under the key for one purpose.

@@ -17,6 +17,8 @@ type Workspace struct {
 	CreatedAt        Time   `json:"created_at" db:"created_at"`
 	FrozenAt         Time   `json:"-" db:"frozen_at"`
 	Limits           Limits `json:"-" db:"limit,nested"`
+	// Subscriptions changes only in a Change.
+	Subscriptions Subscriptions `json:"-" db:"subscriptions"`
 }
 
 var workspaceColumns = Columns[Workspace]("w", "")

@@ -56,6 +56,16 @@ var contracts = map[string]contract{
 	"get_grant":        administering(core.ScopeManageCredentials, (*stage).grant, core.NotFound),
 	"disconnect_grant": administering(core.ScopeManageCredentials, (*stage).grant, core.NotFound),
 
+	"create_webhook":          administering(core.ScopeManageWebhooks, (*stage).newWebhook, core.Code{}),
+	"list_webhooks":           administering(core.ScopeManageWebhooks, unnamed((*stage).webhook), core.Code{}),
+	"get_webhook":             administering(core.ScopeManageWebhooks, (*stage).webhook, core.NotFound),
+	"update_webhook":          administering(core.ScopeManageWebhooks, (*stage).webhook, core.NotFound),
+	"delete_webhook":          administering(core.ScopeManageWebhooks, (*stage).webhook, core.NotFound),
+	"rotate_webhook_secret":   administering(core.ScopeManageWebhooks, (*stage).webhook, core.NotFound),
+	"test_webhook":            administering(core.ScopeManageWebhooks, (*stage).webhook, core.NotFound),
+	"list_webhook_deliveries": administering(core.ScopeManageWebhooks, (*stage).webhook, core.NotFound),
+	"retry_webhook_delivery":  administering(core.ScopeManageWebhooks, (*stage).webhookDelivery, core.NotFound),
+
 	"approve_client":      {who: forPeople},
 	"find_device_request": {who: forPeople},
 	"approve_device":      {who: forPeople},

@@ -20,6 +20,7 @@ var benchedPages = []string{
 	"/connections", "/connections?status=ended", "/connections?search=laptop+7", "/connections?ai_account_id=ACCOUNT",
 	"/connections/new", "/connections/CREDENTIAL", "/connections/CREDENTIAL/edit", "/connect", "/connect/CREDENTIAL",
 	"/limits",
+	"/webhooks", "/webhooks/new", "/webhooks/WEBHOOK", "/webhooks/WEBHOOK?state=failed", "/webhooks/WEBHOOK?state=pending", "/webhooks/WEBHOOK/edit",
 	"/audit", "/audit?type=credential", "/audit?type=workspace.created", "/audit?actor=agent-7", "/audit?actor=ACCOUNT",
 	"/audit?subject_id=ACCOUNT", "/audit?since=9d&until=8d", "/audit?type=credential.revoked&actor=agent-7",
 	"/members", "/members/USER", "/settings", "/settings/delete",
@@ -44,7 +45,7 @@ func BenchmarkPages(b *testing.B) {
 
 func (c crowd) timePages(b *testing.B) {
 	ids := strings.NewReplacer("ACCOUNT", c.account.String(), "CREDENTIAL", c.credential.String(), "MESSAGE", c.message.String(),
-		"RESOURCE", c.resource.String(), "USER", c.owner.UserID.String())
+		"RESOURCE", c.resource.String(), "USER", c.owner.UserID.String(), "WEBHOOK", c.webhook.String())
 	for _, address := range benchedPages {
 		// A slash in a benchmark's name would start another level of -bench.
 		b.Run(strings.ReplaceAll("page"+address, "/", ":"), func(b *testing.B) {

@@ -24,7 +24,7 @@ type crowd struct {
 	*webtest.Server
 	owner *webtest.Visitor
 	// One record of each kind. The account is the recipient of the message.
-	account, credential, message, resource core.ID
+	account, credential, message, resource, webhook core.ID
 }
 
 // loadCrowd fills a new database by SQL, with the mail spread over this many inboxes.
@@ -39,6 +39,15 @@ func loadCrowd(b *testing.B, inboxes int) crowd {
 	s.Exec(`
 		CREATE FUNCTION loaded_id(kind int, n bigint, now timestamptz) RETURNS uuid LANGUAGE sql STABLE
 		RETURN (lpad(to_hex((date_part('epoch', now)::bigint - 12 * 86400 + n) * 1000), 12, '0') || lpad(to_hex(kind), 20, '0'))::uuid`)
+	// It is disabled, so nothing is ever sent to it.
+	c.webhook = core.NewID(now)
+	s.Exec(`
+		INSERT INTO webhooks (workspace_id, webhook_id, url, description, event_types, created_at, disabled_reason)
+		VALUES ($1, $2, $3, '', '{*}', $4, 'manual')`, w.ID, c.webhook, s.URL, now)
+	s.Exec(`
+		INSERT INTO webhook_deliveries (workspace_id, webhook_id, delivery_id, created_at, attempts, response_status, duration_ms, state, event_type, body)
+		SELECT $1, $2, loaded_id(9, n, $3), $3, 1, 200, 12, CASE WHEN n % 1000 = 0 THEN 'failed' ELSE 'delivered' END, 'message.sent', '{}'
+		FROM generate_series(1, $4::int) n`, w.ID, c.webhook, now, loadedEvents)
 	s.Exec(`
 		INSERT INTO ai_accounts (ai_account_id, workspace_id, friendly_name, description, created_at, last_seen_at, frozen_at)
 		SELECT loaded_id(1, n, $2), $1, 'agent-' || n, 'Reviews pull requests.', $2, $2, CASE WHEN n % 100 = 99 THEN $2::timestamptz END

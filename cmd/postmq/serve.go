@@ -19,6 +19,7 @@ import (
 	"postmq/core/oauth"
 	"postmq/core/postgres"
 	"postmq/core/queue"
+	"postmq/core/webhook"
 	"postmq/web"
 )
 
@@ -33,13 +34,14 @@ type serveCommand struct {
 	TrustedProxies    networks      `placeholder:"CIDR,..." help:"The proxies whose X-Forwarded-For is believed."`
 	TLSCert           string        `and:"tls" type:"path" placeholder:"FILE" help:"Serve HTTPS with this PEM certificate chain."`
 	TLSKey            string        `and:"tls" type:"path" placeholder:"FILE" help:"The certificate's PEM private key."`
-	Retention         span          `default:"30d" help:"How long acked and cancelled messages are kept."`
+	Retention         span          `default:"30d" help:"How long acked and cancelled messages, and webhook deliveries, are kept."`
 	AuditRetention    spanOrForever `default:"forever" help:"How long audit events are kept."`
 	ReconcileInterval time.Duration `default:"60s" help:"How often instances exchange what each rate-limit bucket has spent. At most 60s."`
 	OAuthRefreshGrace time.Duration `name:"oauth-refresh-grace" default:"0s" help:"How long a spent refresh token still gets the same successor, instead of revoking its grant. Under an hour."`
 	OAuthOmitIss      bool          `name:"oauth-omit-iss" help:"Neither send nor advertise iss in authorization responses, for clients that fail on it."`
 	OAuthNoDocuments  bool          `name:"oauth-no-documents" help:"Neither advertise nor fetch client metadata documents, for a server with no internet access."`
 	MCPOrigins        origins       `name:"mcp-origins" placeholder:"URL,..." help:"More origins whose pages may call /mcp."`
+	WebhookNetworks   networks      `name:"webhook-allow-networks" placeholder:"CIDR,..." help:"Private networks that webhooks may reach, and the only ones that they may reach over plain http."`
 	Entra             entraFlags    `embed:""`
 	Log               logFlags      `embed:""`
 }
@@ -86,9 +88,10 @@ func (s *serveCommand) Run(ctx context.Context) error {
 			AuditRetention:    time.Duration(s.AuditRetention),
 			ReconcileInterval: s.ReconcileInterval,
 		},
-		Queue: queue.Config{Retention: time.Duration(s.Retention)},
-		Human: human.Config{Entra: s.Entra.config()},
-		OAuth: oauth.Config{PublicURL: public, RefreshGrace: s.OAuthRefreshGrace, OmitIssuer: s.OAuthOmitIss, NoDocuments: s.OAuthNoDocuments},
+		Queue:   queue.Config{Retention: time.Duration(s.Retention)},
+		Webhook: webhook.Config{AllowNetworks: s.WebhookNetworks.prefixes, Retention: time.Duration(s.Retention)},
+		Human:   human.Config{Entra: s.Entra.config()},
+		OAuth:   oauth.Config{PublicURL: public, RefreshGrace: s.OAuthRefreshGrace, OmitIssuer: s.OAuthOmitIss, NoDocuments: s.OAuthNoDocuments},
 	}
 	err = s.Database.use(ctx, postgres.Start, cfg, func(cat *catalog.Catalog) error {
 		return s.serve(ctx, cat, listener, public, secure)

@@ -16,15 +16,17 @@ import (
 	"postmq/core/outbound"
 	"postmq/core/postgres"
 	"postmq/core/queue"
+	"postmq/core/webhook"
 	"postmq/core/workspace"
 )
 
 // Config holds every feature's settings.
 type Config struct {
-	Core  core.Config
-	Queue queue.Config
-	Human human.Config
-	OAuth oauth.Config
+	Core    core.Config
+	Queue   queue.Config
+	Human   human.Config
+	OAuth   oauth.Config
+	Webhook webhook.Config
 	// Outbound says where the server may fetch client metadata documents from.
 	Outbound outbound.Policy
 }
@@ -38,6 +40,7 @@ type Catalog struct {
 	Workspace *workspace.Workspace
 	Human     *human.Human
 	OAuth     *oauth.OAuth
+	Webhooks  *webhook.Webhooks
 }
 
 // Open checks the declarations, then connects, migrates and opens each feature.
@@ -49,13 +52,13 @@ func Open(ctx context.Context, cfg Config) (*Catalog, error) {
 	if err != nil {
 		return nil, err
 	}
-	cat := &Catalog{Core: c, Human: human.New(c, cfg.Human)}
+	cat := &Catalog{Core: c, Human: human.New(c, cfg.Human), Webhooks: webhook.New(c, cfg.Webhook)}
 	cat.OAuth = oauth.New(c, cfg.OAuth, cfg.Outbound.Client(5*time.Second))
 	if cat.Queue, err = queue.Open(ctx, c, cfg.Queue); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
 	cat.Journal = journal.New(c, cat.Queue, nil)
-	cat.Workspace = workspace.New(c, cat.Journal.Purge, cat.Queue.Purge)
+	cat.Workspace = workspace.New(c, cat.Journal.Purge, cat.Queue.Purge, cat.Webhooks.Purge)
 	cat.Claims = claim.New(c, resourceNotices{cat.Queue})
 	return cat, nil
 }
@@ -68,6 +71,7 @@ func (c *Catalog) Operations() []core.Operation {
 		c.Journal.Operations(),
 		c.Core.Operations(),
 		c.Workspace.Operations(),
+		c.Webhooks.Operations(),
 		c.Human.Operations(),
 		c.OAuth.Operations(),
 	)
@@ -79,7 +83,7 @@ func Declared() []core.Operation { return new(Catalog).Operations() }
 
 // Run runs every feature's background loops until ctx ends.
 func (c *Catalog) Run(ctx context.Context) {
-	c.Core.Run(ctx, slices.Concat(c.Queue.Loops(), c.Claims.Loops(), c.Human.Loops(), c.OAuth.Loops(), c.Workspace.Loops())...)
+	c.Core.Run(ctx, slices.Concat(c.Queue.Loops(), c.Claims.Loops(), c.Webhooks.Loops(), c.Human.Loops(), c.OAuth.Loops(), c.Workspace.Loops())...)
 }
 
 // RunAsGuest is Run for a process that lacks the server's settings, such as its

@@ -22,6 +22,7 @@ type board struct {
 	// tickets holds every claim that waits or occupies, and any other that was asked for.
 	tickets []*ticket
 	notices []Notice
+	events  []claimEvent
 }
 
 func (b *board) node(id core.ID) *node {
@@ -116,7 +117,7 @@ func (b *board) enter(t *ticket) error {
 		refusal.RetryAfter = 30
 		return refusal
 	default:
-		t.State, t.dirty = Queued, true
+		b.move(t, Queued)
 	}
 	b.tickets = append(b.tickets, t)
 	return nil
@@ -126,12 +127,13 @@ func (b *board) grant(t *ticket) {
 	n := t.node
 	n.Fence++
 	t.Fence, t.Occupancy, t.GrantedAt = new(n.Fence), Held, core.At(b.now)
-	n.dirty, t.dirty = true, true
+	n.dirty = true
+	b.move(t, Granted)
 	if n.IsLock() {
 		b.admit(t)
 		return
 	}
-	t.State, t.ExpiresAt = Granted, core.At(b.now.Add(admissionWindow))
+	t.ExpiresAt = core.At(b.now.Add(admissionWindow))
 	// A claimant that is an adapter admits itself.
 	if !n.has(t.AccountID, Adapter) {
 		b.tellAdapters(t, noticeAdmissionNeeded)
@@ -140,11 +142,13 @@ func (b *board) grant(t *ticket) {
 
 // admit starts, or starts again, the time that the holder has until it must renew.
 func (b *board) admit(t *ticket) {
-	t.State, t.ExpiresAt, t.dirty = Admitted, core.At(b.now.Add(seconds(t.TTLSeconds))), true
+	t.ExpiresAt = core.At(b.now.Add(seconds(t.TTLSeconds)))
+	b.move(t, Admitted)
 }
 
 func (b *board) end(t *ticket, state State, reason string, left Occupancy) {
-	t.State, t.EndedAt, t.EndReason, t.Occupancy, t.dirty = state, core.At(b.now), core.Text(reason), left, true
+	t.EndedAt, t.EndReason, t.Occupancy = core.At(b.now), core.Text(reason), left
+	b.move(t, state)
 }
 
 // lose ends a claim against its holder's will. The job may still be running, so

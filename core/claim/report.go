@@ -111,7 +111,11 @@ func (s *Claims) ReportExecution() core.Op[ExecutionInput, ClaimResult] {
 				}
 				// Where the binding is enforced, only a job that was seen on the device counts as run.
 				if !n.bindsDevice() || !t.DeviceObservedAt.IsZero() {
+					first := t.ExecutionObservedAt.IsZero()
 					t.Execution, t.ExecutionObservedAt, t.dirty = core.Text(in.Execution), observed, true
+					if first {
+						sc.note(t, executionObserved)
+					}
 				}
 				return nil
 			})

@@ -133,7 +133,7 @@ func (s *Claims) RevokeClaim() core.Op[RevokeInput, ClaimResult] {
 				default:
 					return NotHeld.Errorf("The claim has ended: it is %s.", t.State)
 				}
-				return sc.tx.Audit(ctx, "claim.revoked", core.Subject{Kind: "claim", ID: t.ID, Name: t.node.DisplayName},
+				return sc.tx.AuditOnly(ctx, "claim.revoked", core.Subject{Kind: "claim", ID: t.ID, Name: t.node.DisplayName},
 					core.Facts{"resource_id": t.ResourceID.String(), "ai_account_id": t.AccountID.String(), "reason": reason})
 			}, (*scene).theClaim)
 		},

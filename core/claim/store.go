@@ -122,6 +122,9 @@ func (s *Claims) save(ctx context.Context, tx *core.Tx, b *board, defaultProject
 	if err := s.wakeAfterCommit(ctx, tx, changed); err != nil {
 		return err
 	}
+	if err := b.emit(ctx, tx); err != nil {
+		return err
+	}
 	b.tellWatchers(defaultProjectID)
 	return s.notifier.NotifyOfResources(ctx, tx, b.notices)
 }

@@ -3,7 +3,6 @@ package human
 import (
 	"cmp"
 	"context"
-	"crypto/aes"
 	"crypto/cipher"
 	"crypto/rand"
 	"encoding/base32"
@@ -81,12 +80,7 @@ func matchingStep(secret []byte, code string, now time.Time) int64 {
 	return 0
 }
 
-func (h *Human) totpCipher() cipher.AEAD {
-	// Both fail only on a key of the wrong length or a cipher other than AES.
-	block, _ := aes.NewCipher(h.core.Key.Derive("totp secret"))
-	aead, _ := cipher.NewGCMWithRandomNonce(block)
-	return aead
-}
+func (h *Human) totpCipher() cipher.AEAD { return h.core.Key.Cipher("totp secret") }
 
 // lookalikes maps the digits that base32 lacks to the letters that they are misread for.
 var lookalikes = strings.NewReplacer("0", "O", "1", "I", "8", "B")

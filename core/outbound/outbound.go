@@ -22,6 +22,8 @@ var ErrPrivate = errors.New("the address is not on the public internet")
 type Policy struct {
 	// Allow lists other networks that the operator trusts.
 	Allow []netip.Prefix
+	// AllowedOnly refuses public addresses too.
+	AllowedOnly bool
 	// TLS replaces the default settings, for a private certificate authority.
 	TLS *tls.Config
 }
@@ -32,7 +34,7 @@ var public = ssrf.New(ssrf.WithAnyPort())
 func (p Policy) Permits(address netip.Addr) bool {
 	address = address.Unmap().WithZone("")
 	allowed := slices.ContainsFunc(p.Allow, func(network netip.Prefix) bool { return network.Contains(address) })
-	return allowed || address.IsValid() && public.SafeAddr(address) == nil
+	return allowed || !p.AllowedOnly && address.IsValid() && public.SafeAddr(address) == nil
 }
 
 // Client returns a client that follows no redirect and uses no proxy. It checks
@@ -52,6 +54,7 @@ func (p Policy) Client(timeout time.Duration) *http.Client {
 			TLSClientConfig:        p.TLS,
 			IdleConnTimeout:        30 * time.Second,
 			MaxIdleConns:           100,
+			MaxIdleConnsPerHost:    16,
 			MaxResponseHeaderBytes: 64 << 10,
 		},
 	}

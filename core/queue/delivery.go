@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/jmoiron/sqlx"
+
 	"postmq/core"
 	"postmq/core/postgres"
 )
@@ -16,6 +18,8 @@ type deliveryJob struct {
 	recipientID, project, holder core.ID
 	acks                         []Receipt
 	want                         want
+	// subscribed says that a webhook wants to hear of the acks.
+	subscribed bool
 
 	// acked says which of acks this commit settled.
 	acked  []bool
@@ -41,6 +45,7 @@ func newDeliveryJob(ctx context.Context, call *core.Call, acks []Receipt, w want
 		holder:      call.Credential.LineageID,
 		acks:        acks,
 		want:        w,
+		subscribed:  call.Workspace.Subscriptions.Cover(ackedEvent),
 	}
 }
 
@@ -165,9 +170,20 @@ func (q *Queue) settle(ctx context.Context, jobs []*deliveryJob, offers []offer,
 		// Drained is the project of a message that was leasable until its late ack.
 		Drained core.ID `db:"drained"`
 	}
-	err := q.statements.settle.SelectContext(ctx, &done, now,
-		ackInbox, ackMessage, ackLease, ackHolder, ackProject,
-		inbox, message, lease, holder, attempt, until)
+	subscribed := slices.ContainsFunc(acked, func(a ack) bool { return a.job.subscribed })
+	err := q.runHot(ctx, q.statements.settle, subscribed, func(settle *sqlx.Stmt) error {
+		return settle.SelectContext(ctx, &done, now,
+			ackInbox, ackMessage, ackLease, ackHolder, ackProject,
+			inbox, message, lease, holder, attempt, until)
+	}, func() (happenings []happening) {
+		for _, row := range done {
+			if row.N > 0 {
+				a := acked[row.N-1]
+				happenings = append(happenings, happening{workspaceID: a.job.workspaceID, messageID: a.job.acks[a.i].MessageID, eventType: ackedEvent})
+			}
+		}
+		return happenings
+	})
 	if err != nil {
 		return err
 	}

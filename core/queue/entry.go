@@ -159,6 +159,9 @@ func (q *Queue) save(ctx context.Context, tx *core.Tx, entries ...*entry) error 
 	if err := recordEvents(ctx, tx, entries...); err != nil {
 		return err
 	}
+	if err := emit(ctx, tx, failures(entries)); err != nil {
+		return err
+	}
 	tx.AfterCommit(func() {
 		q.churn.Add(int64(n))
 		failed := tally{}

@@ -45,8 +45,10 @@ func (q *Queue) Notify(ctx context.Context, tx *core.Tx, notices ...Notice) erro
 		return nil
 	}
 	tx.AfterCommit(func() { q.announce(messages) })
-	_, err := tx.ExecContext(ctx, insertSQL, insertArgs(messages)...)
-	return err
+	if _, err := tx.ExecContext(ctx, insertSQL, insertArgs(messages)...); err != nil {
+		return err
+	}
+	return emit(ctx, tx, sendings(messages))
 }
 
 func (n Notice) addressed(reader *recipient, now time.Time) *outgoing {

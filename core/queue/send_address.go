@@ -31,6 +31,8 @@ type outgoing struct {
 	replayOf core.ID
 	// stored keeps a group that is tried again from storing the message twice.
 	stored bool
+	// subscribed says that a webhook wants to hear of the send.
+	subscribed bool
 }
 
 func seconds(n int) time.Duration { return time.Duration(n) * time.Second }
@@ -56,6 +58,7 @@ func (q *Queue) address(ctx context.Context, call *core.Call, m *outgoing, in *S
 	}
 	m.subject, m.priority, m.correlationID, m.inReplyTo = in.Subject, cmp.Or(in.Priority, Normal), in.CorrelationID, in.InReplyTo
 	m.from, m.sentAt = senderOf(call), call.Now
+	m.subscribed = call.Workspace.Subscriptions.Cover(sentEvent)
 	m.requeue(core.At(call.Now.Add(seconds(in.DelaySeconds))), call.Now)
 
 	if err := q.route(ctx, call, m, in); err != nil {

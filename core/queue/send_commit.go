@@ -2,7 +2,10 @@ package queue
 
 import (
 	"context"
+	"slices"
 	"time"
+
+	"github.com/jmoiron/sqlx"
 
 	"postmq/core"
 	"postmq/core/postgres"
@@ -72,7 +75,11 @@ func (q *Queue) insert(ctx context.Context, messages []*outgoing) error {
 	if len(messages) == 0 {
 		return nil
 	}
-	_, err := q.statements.insert.ExecContext(ctx, insertArgs(messages)...)
+	subscribed := slices.ContainsFunc(messages, func(m *outgoing) bool { return m.subscribed })
+	err := q.runHot(ctx, q.statements.insert, subscribed, func(insert *sqlx.Stmt) error {
+		_, err := insert.ExecContext(ctx, insertArgs(messages)...)
+		return err
+	}, func() []happening { return sendings(messages) })
 	if postgres.Violates(err, "messages_pkey") {
 		// The connection broke after the commit, and the driver ran the statement again.
 		return nil

@@ -16,6 +16,7 @@ import (
 	"postmq/handlers/dashboard/resources"
 	"postmq/handlers/dashboard/signin"
 	"postmq/handlers/dashboard/team"
+	"postmq/handlers/dashboard/webhooks"
 	"postmq/handlers/wire"
 	"postmq/static"
 )
@@ -30,6 +31,7 @@ func New(cat *catalog.Catalog, public *url.URL, people *wire.People) http.Handle
 	mail.Add(site)
 	resources.Add(site)
 	insight.Add(site)
+	webhooks.Add(site)
 
 	mux := http.NewServeMux()
 	mux.Handle("/", site)

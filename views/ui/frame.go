@@ -71,6 +71,7 @@ var navigation = [][]navItem{
 	{
 		{"AI accounts", "/accounts", "bot"},
 		{"Connections", "/connections", "plug"},
+		{"Webhooks", "/webhooks", "radio"},
 		{"Limits", "/limits", "gauge"},
 		{"Audit log", "/audit", "scroll-text"},
 	},

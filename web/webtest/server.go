@@ -22,6 +22,7 @@ import (
 	"postmq/core/oauth"
 	"postmq/core/outbound"
 	"postmq/core/queue"
+	"postmq/core/webhook"
 	"postmq/web"
 )
 
@@ -45,6 +46,7 @@ type Options struct {
 	// OAuth's PublicURL is filled in.
 	OAuth    oauth.Config
 	Outbound outbound.Policy
+	Webhook  webhook.Config
 }
 
 // Server is one running instance. It stops when the test ends.
@@ -97,6 +99,7 @@ func start(t testing.TB, options Options, key core.SecretKey, clock *coretest.Cl
 		Queue:    options.Queue,
 		OAuth:    options.OAuth,
 		Outbound: options.Outbound,
+		Webhook:  options.Webhook,
 		Human:    human.Config{PasswordCost: human.PasswordCost{MemoryKiB: 8, Passes: 1, Lanes: 1}},
 	}
 	cfg.Core.Now = time.Now

@@ -1,0 +1,2 @@
+// Package webhooks draws the pages for webhooks and their deliveries.
+package webhooks
