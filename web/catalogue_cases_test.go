@@ -114,6 +114,13 @@ var contracts = map[string]contract{
 	"create_project":   {scopes: core.Scopes{core.ScopeManageProjects}, args: fixedArgs(webtest.Args{"name": "new"}), otherProject: core.Forbidden},
 	"list_projects":    {},
 
+	"get_policies":         {scopes: core.Scopes{core.ScopeGetPolicies}, args: unnamed((*stage).policy)},
+	"acknowledge_policies": {scopes: core.Scopes{core.ScopeAcknowledgePolicies}, args: listArgs("policies", (*stage).policy), otherWorkspace: core.NotFound, otherProject: core.NotFound},
+	"publish_policy":       {who: forPeople},
+	"retire_policy":        {who: forPeople},
+	"survey_policies":      {who: forPeople},
+	"survey_policy":        {who: forPeople},
+
 	"send":       {scopes: core.Scopes{core.ScopeSend}, bucket: core.BucketSend, args: (*stage).letter, otherWorkspace: noSuchRecipient, otherProject: core.Forbidden},
 	"send_batch": {scopes: core.Scopes{core.ScopeSend}, bucket: core.BucketSend, args: listArgs("messages", (*stage).letter), otherWorkspace: noSuchRecipient, otherProject: core.Forbidden},
 	"validate":   {scopes: core.Scopes{core.ScopeValidate}, bucket: core.BucketValidate, args: fixedArgs(webtest.Args{"template": "task", "payload": webtest.Args{}})},

@@ -20,5 +20,11 @@ func (w *Workspace) Operations() []core.Operation {
 		core.Declare(w.CreateProject()),
 		core.Declare(w.ListProjects()),
 		core.Declare(w.BrowseAuditLog()),
+		core.Declare(w.GetPolicies()),
+		core.Declare(w.AcknowledgePolicies()),
+		core.Declare(w.PublishPolicy()),
+		core.Declare(w.RetirePolicy()),
+		core.Declare(w.SurveyPolicies()),
+		core.Declare(w.SurveyPolicy()),
 	}
 }
