@@ -25,17 +25,18 @@ func (s *Claims) resourceOf(ctx context.Context, call *core.Call, in Input) (cor
 	if err != nil {
 		return core.ID{}, err
 	}
+	asID, _ := core.ParseID(in.ResourceName) // Most names are not ids.
 	var found Record
 	find := func(db sqlx.QueryerContext) error {
-		// A lock must not be made under the name that a resource with an adapter goes by,
-		// or its holder would believe that it held that resource.
+		// A lock must not be made under the name or the id of another resource, even a
+		// withdrawn one, or its holder would believe that it held that resource.
 		return sqlx.GetContext(ctx, db, &found, `
 			(SELECT resource_id, admission FROM resources WHERE workspace_id = $1 AND identity_kind = 'logical' AND identity_key = $2)
 			UNION ALL
 			(SELECT resource_id, admission FROM resources
-			 WHERE workspace_id = $1 AND name_key = $2 AND (admission = 'none' OR withdrawn_at IS NULL)
+			 WHERE workspace_id = $1 AND (name_key = $2 OR resource_id = $3)
 			 ORDER BY admission = 'none' DESC)
-			LIMIT 1`, call.Workspace.ID, key)
+			LIMIT 1`, call.Workspace.ID, key, asID)
 	}
 	if err = find(s.core.DB); errors.Is(err, sql.ErrNoRows) {
 		err = call.Transact(ctx, func(tx *core.Tx) error {

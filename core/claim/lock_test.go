@@ -1,12 +1,15 @@
 package claim_test
 
 import (
+	"context"
 	"encoding/json"
+	"slices"
 	"testing"
 	"time"
 
 	"postmq/core"
 	"postmq/core/claim"
+	"postmq/core/postgres"
 	"postmq/core/workspace"
 	"postmq/web/webtest"
 )
@@ -62,6 +65,50 @@ func TestANameNeverMeansTwoThings(t *testing.T) {
 	f.host.REST().Call("register_resource", args{"display_name": "db"}).Refused(claim.CapacityInUse)
 	for _, bad := range []args{{}, {"resource_name": " "}, {"resource_name": "db", "resource_id": held.on.id}} {
 		f.bob.REST().Call("claim", bad).Refused(core.MalformedRequest).Has("error.details.field", "resource_name")
+	}
+}
+
+func TestALockNeverStandsInForAResource(t *testing.T) {
+	f := setUp(t)
+	byName := func(name string) response { return f.alice.REST().Call("claim", args{"resource_name": name}) }
+	register := func(name, key, admission string) response {
+		return f.host.REST().Call("register_resource", args{"display_name": name, "identity_key": key, "admission": admission})
+	}
+	gpu := f.register("display_name", "Desk GPU", "identity_key", "host-7")
+	register("Desk GPU", "host-8", "adapter").OK()
+	register("Desk GPU", "desk", "none").Refused(claim.IdentityConflict)
+	register("Desk", "desk gpu", "none").Refused(claim.IdentityConflict)
+	byName(gpu.id).Refused(claim.IdentityConflict)
+
+	f.register("display_name", "Old GPU", "identity_key", "host-1").call(f.host, "withdraw_resource").OK()
+	byName("old gpu").Refused(claim.IdentityConflict)
+
+	db := f.lock(f.bob, "db", claim.Admitted).on
+	byName(db.id).Refused(claim.Denied)
+	register("DB", "host-9", "adapter").Refused(claim.IdentityConflict)
+}
+
+// A long poll also looks every two seconds, so only the announcement itself shows that it would be woken.
+func TestAdmissionAndRevocationAreAnnounced(t *testing.T) {
+	f := setUp(t)
+	f.peer()
+	c := f.register().claim(f.alice, claim.Granted)
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	var heard []string
+	f.check(postgres.Listen(ctx, f.Core.DatabaseURL, nil, []string{"postmq_claim"}, func(_, payload string) {
+		switch payload {
+		case "": // It is listening.
+			c.admit().call(f.host, "revoke_claim").OK()
+			f.Exec(`NOTIFY postmq_claim, 'end'`)
+		case "end":
+			cancel()
+		default:
+			heard = append(heard, payload)
+		}
+	}))
+	if want := []string{c.id, c.id}; !slices.Equal(heard, want) {
+		t.Errorf("announced %q, want %q", heard, want)
 	}
 }
 

@@ -51,15 +51,15 @@ func (sc *scene) applyRegistration(ctx context.Context, in RegisterInput) (err e
 }
 
 // setName sets the name that a resource is found by. A plain lock answers to
-// both its identity and its display name, and a name that could pass from one
-// lock to another would let two agents hold it.
+// both its identity and its display name, and a name that a lock shared with
+// anything else, or passed on, would let two agents believe that they held one thing.
 func (sc *scene) setName(ctx context.Context, displayName string) error {
 	n, was := sc.resource, sc.resource.NameKey
 	var err error
-	if n.NameKey, err = canonicalKey(identityLogical, displayName); err != nil || !n.IsLock() || n.NameKey == was {
+	if n.NameKey, err = canonicalKey(identityLogical, displayName); err != nil || n.NameKey == was {
 		return err
 	}
-	if was != "" && was != n.IdentityKey {
+	if n.IsLock() && was != "" && was != n.IdentityKey {
 		return IdentityMismatch.Errorf("Agents claim this lock by its display_name, so that never changes.")
 	}
 	var taken bool
@@ -67,10 +67,11 @@ func (sc *scene) setName(ctx context.Context, displayName string) error {
 		SELECT EXISTS (
 			SELECT FROM resources
 			WHERE workspace_id = $1 AND resource_id <> $2
-			  AND (identity_kind = 'logical' AND identity_key = $3 OR admission = 'none' AND name_key IN ($3, $4)))`,
-		n.WorkspaceID, n.ID, n.NameKey, n.IdentityKey)
+			  AND (identity_kind = 'logical' AND identity_key = $3 OR name_key IN ($3, $4))
+			  AND ($5 OR admission = 'none'))`,
+		n.WorkspaceID, n.ID, n.NameKey, n.IdentityKey, n.IsLock())
 	if taken {
-		return IdentityConflict.Errorf("Another resource already answers to that name. Choose another display_name or identity_key.")
+		return IdentityConflict.Errorf("Another resource or lock already answers to that name. Choose another display_name or identity_key.")
 	}
 	return err
 }

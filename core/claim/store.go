@@ -83,7 +83,7 @@ func (s *Claims) load(ctx context.Context, tx *core.Tx, roots []core.ID, claimID
 		byID[w.ResourceID].windows = append(byID[w.ResourceID].windows, w)
 	}
 	for _, t := range b.tickets {
-		t.node, t.waited = byID[t.ResourceID], t.State == Queued
+		t.node, t.was = byID[t.ResourceID], t.State
 	}
 	b.tickets = b.where(func(t *ticket) bool { return t.node != nil })
 	for _, n := range b.nodes {
@@ -96,7 +96,7 @@ func (s *Claims) load(ctx context.Context, tx *core.Tx, roots []core.ID, claimID
 }
 
 // save writes what changed with the notices that it calls for, and after the
-// commit wakes whoever waits on a claim that left the queue.
+// commit wakes whoever waits on a claim whose state changed.
 func (s *Claims) save(ctx context.Context, tx *core.Tx, b *board, defaultProjectID core.ID) error {
 	for _, n := range b.nodes {
 		var due core.Time
@@ -112,7 +112,7 @@ func (s *Claims) save(ctx context.Context, tx *core.Tx, b *board, defaultProject
 	}
 	var changed []core.ID
 	for _, t := range b.where(func(t *ticket) bool { return t.dirty }) {
-		if t.waited && t.State != Queued {
+		if t.was != "" && t.State != t.was {
 			changed = append(changed, t.ID)
 		}
 		if _, err := tx.NamedExecContext(ctx, saveClaimSQL, &t.Terms); err != nil {

@@ -101,8 +101,8 @@ type ticket struct {
 
 	node  *node
 	dirty bool
-	// waited says that it was queued when it was loaded, so a long poll may be watching it.
-	waited bool
+	// was is the state that it was loaded in, which a long poll may be waiting for it to leave. A new claim has none.
+	was State
 }
 
 func (t *ticket) checkFence(fence *int64) error {
