@@ -4,8 +4,11 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strings"
 	"testing"
 	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"postmq/core"
 	"postmq/core/claim"
@@ -138,10 +141,14 @@ func TestAClaimantsToolsAreSmall(t *testing.T) {
 	f := setUp(t)
 	listed, err := f.MCP(f.w.Agent("claimant", core.ScopeClaim, core.ScopeDiscoverResources).Credential).Session().ListTools(t.Context(), nil)
 	f.check(err)
-	text, err := json.Marshal(listed.Tools)
+	// Every credential is also offered other features' reads.
+	tools := slices.DeleteFunc(listed.Tools, func(tool *sdk.Tool) bool {
+		return !strings.Contains(tool.Name, "claim") && !strings.Contains(tool.Name, "resource")
+	})
+	text, err := json.Marshal(tools)
 	f.check(err)
-	t.Logf("%d tools take %d bytes", len(listed.Tools), len(text))
-	if len(listed.Tools) < 10 || len(text) > 8000 {
+	t.Logf("%d tools take %d bytes", len(tools), len(text))
+	if len(tools) != 10 || len(text) > 8000 {
 		t.Error("want the ten of the two scopes, in under 8000")
 	}
 }
