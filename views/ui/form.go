@@ -38,6 +38,15 @@ type Option struct {
 // Has reports whether a value is among a field's.
 func (f Form) Has(name, value string) bool { return slices.Contains(f.Values[name], value) }
 
+// WithChosen adds a field's value to its options if they lack it, so that a select never swaps it for another.
+func (f Form) WithChosen(name string, options []Option) []Option {
+	value := f.Values.Get(name)
+	if value == "" || slices.ContainsFunc(options, func(o Option) bool { return o.Value == value }) {
+		return options
+	}
+	return append(options, Option{Value: value, Label: value})
+}
+
 func (f Form) id(name string) string { return "field-" + f.ID + name }
 
 // faultyField returns the control that the refusal is about: scopes, for scopes[2].

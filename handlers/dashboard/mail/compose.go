@@ -60,8 +60,8 @@ func showDraft(r *page.Request, form ui.Form) error {
 			draft.Templates = append(draft.Templates, ui.Option{Value: template.Name, Label: template.Name})
 		}
 	}
-	draft.Templates = withChosen(draft.Templates, form, "template")
-	if draft.Projects, err = projectOptions(r, "The recipient's own, or else the default"); err != nil {
+	draft.Templates = form.WithChosen("template", draft.Templates)
+	if draft.Projects, err = r.ProjectOptions(ui.Option{Label: "The recipient's own, or else the default"}); err != nil {
 		return err
 	}
 	if draft.Recipients, err = recipientOptions(r, form); err != nil {
@@ -88,7 +88,7 @@ func recipientOptions(r *page.Request, form ui.Form) ([]ui.Option, error) {
 	if i := slices.IndexFunc(options, func(o ui.Option) bool { return o.Label == form.Values.Get("to") }); i >= 0 {
 		form.Values.Set("to", options[i].Value)
 	}
-	return withChosen(options, form, "to"), nil
+	return form.WithChosen("to", options), nil
 }
 
 func send(r *page.Request) error {

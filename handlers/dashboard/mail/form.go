@@ -4,7 +4,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"net/url"
-	"slices"
 	"strings"
 
 	"postmq/core"
@@ -49,23 +48,4 @@ const mismatch = "The payload does not match the template."
 func hasCode(err error, code core.Code) bool {
 	refusal, ok := errors.AsType[*core.Error](err)
 	return ok && refusal.Code == code
-}
-
-// projectOptions lists the newest projects, after an option for none.
-func projectOptions(r *page.Request, none string) ([]ui.Option, error) {
-	list, err := page.Call(r, r.Site.Workspace.ListProjects(), core.Page{Limit: new(longestPage)})
-	options := []ui.Option{{Label: none}}
-	for _, project := range list.Projects {
-		options = append(options, ui.Option{Value: project.ID.String(), Label: project.Name})
-	}
-	return options, err
-}
-
-// withChosen adds a field's value to its options if they lack it, so that a select never swaps it for another.
-func withChosen(options []ui.Option, form ui.Form, field string) []ui.Option {
-	value := form.Values.Get(field)
-	if value == "" || slices.ContainsFunc(options, func(o ui.Option) bool { return o.Value == value }) {
-		return options
-	}
-	return append(options, ui.Option{Value: value, Label: value})
 }

@@ -13,13 +13,13 @@ import (
 )
 
 func listMessages(r *page.Request) error {
-	projects, err := projectOptions(r, "Any")
+	projects, err := r.ProjectOptions(ui.Option{Label: "Any"})
 	if err != nil {
 		return err
 	}
 	list, err := search(r)
 	show := func(filters ui.Form) error {
-		return r.Render("Messages", view.List(view.Listing{MessageList: list, Filters: filters, Projects: withChosen(projects, filters, "project_id")}))
+		return r.Render("Messages", view.List(view.Listing{MessageList: list, Filters: filters, Projects: filters.WithChosen("project_id", projects)}))
 	}
 	if err != nil {
 		return r.Retry(err, show)

@@ -22,7 +22,7 @@ func showMessage(r *page.Request) error {
 	if detail.Thread, err = page.Call(r, r.Site.Queue.GetThread(), queue.MessageRef{MessageID: id}); err != nil {
 		return err
 	}
-	projects, err := projectOptions(r, "")
+	projects, err := r.ProjectOptions()
 	if err != nil {
 		return err
 	}
