@@ -16,6 +16,12 @@ var benchedPages = []string{
 	"/messages?state=dead&recipient_id=ACCOUNT", "/messages/MESSAGE", "/messages/new",
 	"/templates", "/templates/task", "/templates/-/publish",
 	"/resources", "/resources?in_use=true", "/resources?search=lock-7", "/resources/RESOURCE",
+	"/journal", "/journal/sessions?status=silent", "/journal/sessions?status=closed", "/journal/sessions/SESSION",
+	"/journal/decisions", "/journal/decisions?search=chunks", "/journal/decisions/DECISION",
+	"/journal/backlog", "/journal/backlog?status=resolved", "/journal/backlog?search=proxy", "/journal/backlog/ITEM",
+	"/journal/lessons", "/journal/lessons/LESSON", "/journal/lessons/LESSON/promote",
+	"/journal/rules", "/journal/rules/new", "/journal/rules/RULE", "/journal/rules/RULE/edit", "/journal/rules/try?file_paths=README.md",
+	"/journal/usage", "/journal/usage?days=90",
 	"/accounts", "/accounts?status=frozen", "/accounts?search=agent-7", "/accounts/new", "/accounts/ACCOUNT",
 	"/connections", "/connections?status=ended", "/connections?search=laptop+7", "/connections?ai_account_id=ACCOUNT",
 	"/connections/new", "/connections/CREDENTIAL", "/connections/CREDENTIAL/edit", "/connect", "/connect/CREDENTIAL",
@@ -44,8 +50,8 @@ func BenchmarkPages(b *testing.B) {
 }
 
 func (c crowd) timePages(b *testing.B) {
-	ids := strings.NewReplacer("ACCOUNT", c.account.String(), "CREDENTIAL", c.credential.String(), "MESSAGE", c.message.String(),
-		"RESOURCE", c.resource.String(), "USER", c.owner.UserID.String(), "WEBHOOK", c.webhook.String())
+	ids := strings.NewReplacer(append(c.journal, "ACCOUNT", c.account.String(), "CREDENTIAL", c.credential.String(), "MESSAGE", c.message.String(),
+		"RESOURCE", c.resource.String(), "USER", c.owner.UserID.String(), "WEBHOOK", c.webhook.String())...)
 	for _, address := range benchedPages {
 		// A slash in a benchmark's name would start another level of -bench.
 		b.Run(strings.ReplaceAll("page"+address, "/", ":"), func(b *testing.B) {

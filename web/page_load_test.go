@@ -25,6 +25,8 @@ type crowd struct {
 	owner *webtest.Visitor
 	// One record of each kind. The account is the recipient of the message.
 	account, credential, message, resource, webhook core.ID
+	// journal holds a word for each kind of journal record, followed by an id.
+	journal []string
 }
 
 // loadCrowd fills a new database by SQL, with the mail spread over this many inboxes.
@@ -86,6 +88,7 @@ func loadCrowd(b *testing.B, inboxes int) crowd {
 		            ELSE 'ready' END::queue_state
 		FROM messages`, now, loadedFailures)
 	c.loadClaims(w, now)
+	c.journal = c.loadJournal(b, w, now)
 	s.Exec(`VACUUM ANALYZE`)
 
 	err := s.Core.DB.QueryRow(`SELECT loaded_id(1, 0, $1), loaded_id(2, 0, $1), loaded_id(4, $2, $1)`, now, loadedMessages/2).

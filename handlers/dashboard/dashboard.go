@@ -11,6 +11,7 @@ import (
 	"postmq/handlers/dashboard/access"
 	"postmq/handlers/dashboard/consent"
 	"postmq/handlers/dashboard/insight"
+	"postmq/handlers/dashboard/journal"
 	"postmq/handlers/dashboard/mail"
 	"postmq/handlers/dashboard/page"
 	"postmq/handlers/dashboard/resources"
@@ -30,6 +31,7 @@ func New(cat *catalog.Catalog, public *url.URL, people *wire.People) http.Handle
 	consent.Add(site)
 	mail.Add(site)
 	resources.Add(site)
+	journal.Add(site)
 	insight.Add(site)
 	webhooks.Add(site)
 

@@ -66,11 +66,11 @@ func Indent(value core.JSON) string {
 
 func toneOf(status string) Tone {
 	switch status {
-	case "active", "acked", "available", "admitted", "healthy", "reachable":
+	case "active", "acked", "available", "admitted", "healthy", "reachable", "resolved":
 		return Good
-	case "pending", "leased", "held", "queued", "granted", "blocked_by_parent":
+	case "pending", "leased", "held", "queued", "granted", "blocked_by_parent", "in_progress", "promoted":
 		return Accent
-	case "frozen", "rotating", "expired", "nacked", "lease_expired", "reconciling", "in_maintenance", "degraded", "timed_out", "refused":
+	case "frozen", "rotating", "expired", "nacked", "lease_expired", "reconciling", "in_maintenance", "degraded", "timed_out", "refused", "silent":
 		return Warn
 	case "dead", "revoked", "quarantined", "unhealthy", "unreachable":
 		return Bad

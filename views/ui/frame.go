@@ -67,6 +67,7 @@ var navigation = [][]navItem{
 		{"Messages", "/messages", "mail"},
 		{"Templates", "/templates", "file-json"},
 		{"Resources", "/resources", "lock"},
+		{"Journal", "/journal", "book-open"},
 	},
 	{
 		{"AI accounts", "/accounts", "bot"},

@@ -1,0 +1,2 @@
+// Package journal holds the pages of build sessions, decisions, the backlog, lessons, rules and usage.
+package journal
