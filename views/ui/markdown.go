@@ -52,7 +52,7 @@ func Markdown(written string) templ.Component {
 	})
 }
 
-var safeLink = regexp.MustCompile(`^(?i:https?://|mailto:)`)
+var safeLink = regexp.MustCompile(`^(?i:https?://)`)
 
 // parseMarkdown returns a tree that is safe to render, or nil.
 func parseMarkdown(source []byte) ast.Node {
@@ -83,10 +83,8 @@ func parseMarkdown(source []byte) ast.Node {
 			linkBytes -= 2 * len(node.Destination)
 			relink(node, node.Destination)
 		case *ast.AutoLink:
-			if node.AutoLinkType == ast.AutoLinkURL {
-				node.AppendChild(node, literal(node.Label(source)))
-				relink(node, node.URL(source))
-			}
+			node.AppendChild(node, literal(node.Label(source)))
+			relink(node, node.URL(source))
 		}
 	}
 	if linkBytes < 0 {
@@ -96,7 +94,7 @@ func parseMarkdown(source []byte) ast.Node {
 }
 
 // relink replaces a link or an image with a plain link, or with its words alone
-// if it leads anywhere but to the web or to an email address.
+// if it leads anywhere but to the web.
 func relink(node ast.Node, destination []byte) {
 	if !node.HasChildren() {
 		node.AppendChild(node, literal(destination))

@@ -18,7 +18,7 @@ func (d desk) fill(text, project string) []string {
 	link := "https://example.com/a/b/pull/1?" + text
 	session := d.add("start_build_session", "build_session",
 		webtest.Args{"computer": text, "branch": text, "worktree_path": text, "intent": text, "project_id": project})
-	body := text + "\n\n[go](javascript:alert(1)) ![picture](https://example.com/p.png) **strong**"
+	body := text + "\n\n[go](javascript:alert(1)) [write](mailto:a@example.com) b@example.com ![picture](https://example.com/p.png) **strong**"
 	prose := func(more webtest.Args) webtest.Args {
 		more["title"], more["body_markdown"], more["project_id"] = text, body, project
 		return more
