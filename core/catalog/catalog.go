@@ -57,7 +57,7 @@ func Open(ctx context.Context, cfg Config) (*Catalog, error) {
 	if cat.Queue, err = queue.Open(ctx, c, cfg.Queue); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
-	cat.Journal = journal.New(c, cat.Queue, nil)
+	cat.Journal = journal.New(c, cat.Queue, policiesDue{cat})
 	cat.Workspace = workspace.New(c, cat.Journal.Purge, cat.Queue.Purge, cat.Webhooks.Purge)
 	cat.Claims = claim.New(c, resourceNotices{cat.Queue})
 	return cat, nil

@@ -73,10 +73,8 @@ func (j *Journal) getBriefing(ctx context.Context, call *core.Call, in BriefingI
 	if out.Rules, err = foremost[RuleHeadline](ctx, j, rules, out.ProjectID, "status = 'active'", "always DESC, rule_id DESC"); err != nil {
 		return out, err
 	}
-	if j.policies != nil {
-		if out.Policies, err = j.policies.Unacknowledged(ctx, call); err != nil {
-			return out, err
-		}
+	if out.Policies, err = j.policies.Unacknowledged(ctx, call); err != nil {
+		return out, err
 	}
 	out.Decisions = shorten(&out, "decisions", out.Decisions)
 	out.Backlog = shorten(&out, "backlog_items", out.Backlog)

@@ -6,6 +6,7 @@ import (
 
 	"postmq/core"
 	"postmq/core/journal"
+	"postmq/core/workspace"
 	"postmq/web/webtest"
 )
 
@@ -27,6 +28,13 @@ func TestCountsAndBriefingsStayInTheirProject(t *testing.T) {
 	home := d.Call("get_briefing", nil).Has("handover.build_session_id", session).String("project_id")
 	d.Call("send", args{"to": "alice", "payload": 1, "project_id": home}).OK()
 
+	policy, err := core.Do(t.Context(), d.workspace.Person(core.Person{Role: core.Owner}), d.server.Catalog.Workspace.PublishPolicy(),
+		workspace.PublishPolicyInput{ProjectID: webtest.Get[core.ID](d.Call("get_briefing", nil), "project_id"), Title: "Reviews", Body: "Ask first."})
+	if err != nil {
+		t.Fatal(err)
+	}
+	d.Call("get_briefing", nil).Has("unacknowledged_policies", []journal.PolicyDue{{ID: policy.ID, Title: "Reviews", Version: 1}})
+
 	bound := d.workspace.Issue(d.agent.AccountID, core.IssueInput{ProjectID: d.workspace.Project("other")}).REST()
 	stranger := d.server.Workspace().Agent("alice").REST()
 	for outsider, code := range map[*webtest.Client]core.Code{&bound: core.Forbidden, &stranger: core.NotFound} {
@@ -34,7 +42,7 @@ func TestCountsAndBriefingsStayInTheirProject(t *testing.T) {
 		call("count_backlog_items_by_status", nil).Has("counts", journal.StatusCounts{})
 		call("get_usage_summary", args{"build_session_id": session}).Has("total", journal.Counts{})
 		briefing := call("get_briefing", nil).Has("handover", nil).Has("waiting_messages", 0)
-		for _, list := range []string{"decisions", "backlog_items", "rules"} {
+		for _, list := range []string{"decisions", "backlog_items", "rules", "unacknowledged_policies"} {
 			briefing.Has(list, []string{})
 		}
 		for _, operation := range []string{"get_briefing", "count_backlog_items_by_status", "query_decisions", "query_applicable_rules"} {
@@ -52,7 +60,7 @@ func TestCountsAndBriefingsStayInTheirProject(t *testing.T) {
 	}
 	d.Call("get_briefing", args{"branch": "other"}).Has("handover", nil)
 	d.workspace.Issue(d.agent.AccountID, core.IssueInput{Scopes: core.Scopes{core.ScopeSend}}).REST().
-		Call("get_briefing", nil).OK().Has("waiting_messages", nil)
+		Call("get_briefing", nil).OK().Has("waiting_messages", nil).Has("unacknowledged_policies", []string{})
 }
 
 func TestArchivedProjectsAreReadOnlyAndPurgingErases(t *testing.T) {
