@@ -94,10 +94,17 @@ func TestToolsAreListedByScope(t *testing.T) {
 	listed := func(agent webtest.Agent) []string {
 		return post(s.Endpoint, agent.Credential, listTools).Strings("result.tools", "name")
 	}
-	if diff := cmp.Diff([]string{"list_projects", "nack", "whoami"}, listed(w.Agent("nacker", core.ScopeNack))); diff != "" {
+	openToAllAnd := func(name string) []string {
+		return slices.Sorted(slices.Values([]string{
+			name, "whoami", "list_projects", "get_briefing", "list_build_sessions", "get_build_session", "get_usage_summary",
+			"list_decision_log", "query_decisions", "get_decision", "list_backlog_items", "get_backlog_item",
+			"count_backlog_items_by_status", "query_lessons", "get_lesson", "list_rules", "get_rule", "query_applicable_rules",
+		}))
+	}
+	if diff := cmp.Diff(openToAllAnd("nack"), listed(w.Agent("nacker", core.ScopeNack))); diff != "" {
 		t.Error(diff)
 	}
-	if diff := cmp.Diff([]string{"browse_audit_log", "list_projects", "whoami"}, listed(w.Admin)); diff != "" {
+	if diff := cmp.Diff(openToAllAnd("browse_audit_log"), listed(w.Admin)); diff != "" {
 		t.Error(diff)
 	}
 }
