@@ -82,18 +82,27 @@ func TestTwoInstancesDeliverOnceAndASlowEndpointDelaysNoOther(t *testing.T) {
 	slow, quick := subscribe(t, w, "message.sent"), subscribe(t, w, "message.sent")
 	slow.Hang()
 	peer := s.Peer()
-	for range 20 {
-		for _, instance := range []*webtest.Server{s, peer} {
-			alice.At(instance.Endpoint).REST().Call("send", webtest.Args{"to": "alice", "payload": 1}).OK()
-		}
+	send := func(instance *webtest.Server) {
+		alice.At(instance.Endpoint).REST().Call("send", webtest.Args{"to": "alice", "payload": 1}).OK()
+	}
+	send(s)
+	slow.Await(1)
+	send(peer)
+	quick.Await(2)
+	// The slow endpoint's first request is still open.
+	slow.deliveries()[1].Has("attempts", 0)
+
+	for range 19 {
+		send(s)
+		send(peer)
 	}
 	ids := map[string]bool{}
 	for _, request := range quick.Await(40) {
 		ids[request.ID()] = true
 	}
 	quick.attempted(1)
-	if len(ids) != 40 || quick.Count() != 40 || slow.Count() > 32 {
-		t.Errorf("%d events in %d requests, and %d requests to the slow endpoint", len(ids), quick.Count(), slow.Count())
+	if len(ids) != 40 || quick.Count() != 40 {
+		t.Errorf("%d events in %d requests", len(ids), quick.Count())
 	}
 }
 

@@ -269,7 +269,7 @@ func Secret(d webhook.Disclosed, overlapEnds core.Time) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 14, "<p class=\"text-muted\">Give it to a Standard Webhooks library in your receiver, and refuse whatever that does not verify. ")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 14, "<p class=\"text-muted\">Give it to a Standard Webhooks library in your receiver, and refuse any request that fails its check. ")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

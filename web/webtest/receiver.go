@@ -19,7 +19,7 @@ import (
 var LoopbackWebhooks = Options{Webhook: webhook.Config{AllowNetworks: []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}}}
 
 // SecretPath ends every Receiver's URL. It stands for a URL that is itself a secret.
-const SecretPath = "/hooks/path-secret?token=query-secret"
+const SecretPath = "/hooks/path-secret?token=query-secret" //nolint:gosec // Made up.
 
 // Receiver is a webhook's endpoint, on a loopback listener of the test's own.
 type Receiver struct {
