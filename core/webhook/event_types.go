@@ -21,6 +21,7 @@ var Families = []Family{
 	{"template", strings.Fields("published")},
 	{"rule", strings.Fields("created updated")},
 	{"project", strings.Fields("created")},
+	{"policy", strings.Fields("published retired acknowledged")},
 	{"ai_account", strings.Fields("created renamed frozen unfrozen revoked")},
 	{"credential", strings.Fields("issued edited rotated revoked")},
 	{"grant", strings.Fields("approved connected revoked")},
