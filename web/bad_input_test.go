@@ -152,10 +152,14 @@ func wellFormed(field core.Field, id core.ID) any {
 		return requiredArgs(core.FieldsOf(field.Type), id)
 	case field.Kind == core.KindID:
 		return id
+	case field.Kind == core.KindTime:
+		return "2099-01-01T00:00:00Z"
+	case field.Kind == core.KindBoolean:
+		return true
 	case field.Enum != nil:
 		return field.Enum[0]
 	case field.Range != nil:
-		return field.Range[1]
+		return int64(field.Range[1])
 	case field.Kind == core.KindString:
 		return "x"
 	}

@@ -10,7 +10,7 @@ import (
 // HeldRef names a claim that the caller holds.
 type HeldRef struct {
 	ClaimRef
-	Fence *int64 `json:"fence" doc:"The claim's fence. Optional for a plain lock."`
+	Fence *int64 `json:"fence" range:"0,9007199254740991" doc:"The claim's fence. Optional for a plain lock."`
 }
 
 // Renewed is the result of renew_claim.

@@ -12,7 +12,7 @@ import (
 // Report is how an adapter's report on a claim begins.
 type Report struct {
 	ClaimRef
-	Fence *int64 `json:"fence" is:"required"`
+	Fence *int64 `json:"fence" is:"required" range:"0,9007199254740991"`
 	Source
 }
 
