@@ -25,7 +25,8 @@ func (s *Claims) resourceOf(ctx context.Context, call *core.Call, in Input) (cor
 	if err != nil {
 		return core.ID{}, err
 	}
-	asID, _ := core.ParseID(in.ResourceName) // Most names are not ids.
+	asID, _ := core.ParseID(in.ResourceName) // Most names are neither of these.
+	asDevice, _ := canonicalKey("device_uuid", in.ResourceName)
 	var found Record
 	find := func(db sqlx.QueryerContext) error {
 		// A lock must not be made under the name or the id of another resource, even a
@@ -36,7 +37,12 @@ func (s *Claims) resourceOf(ctx context.Context, call *core.Call, in Input) (cor
 			(SELECT resource_id, admission FROM resources
 			 WHERE workspace_id = $1 AND (name_key = $2 OR resource_id = $3)
 			 ORDER BY admission = 'none' DESC)
-			LIMIT 1`, call.Workspace.ID, key, asID)
+			UNION ALL
+			-- Reached only for a name that is new, so it needs no index.
+			(SELECT resource_id, admission FROM resources
+			 WHERE workspace_id = $1 AND registered_by IS NOT NULL
+			   AND (identity_key IN ($2, $4) OR lower(convert_from(aliases, 'UTF8'))::jsonb ? $2))
+			LIMIT 1`, call.Workspace.ID, key, asID, asDevice)
 	}
 	if err = find(s.core.DB); errors.Is(err, sql.ErrNoRows) {
 		err = call.Transact(ctx, func(tx *core.Tx) error {

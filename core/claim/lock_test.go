@@ -82,6 +82,10 @@ func TestALockNeverStandsInForAResource(t *testing.T) {
 	register("Desk GPU", "desk", "none").Refused(claim.IdentityConflict)
 	register("Desk", "desk gpu", "none").Refused(claim.IdentityConflict)
 	byName(gpu.id).Refused(claim.IdentityConflict)
+	const device = "GPU-5f3c1a2b-0d4e-4c6f-8a7b-9e1d2c3b4a59"
+	f.register("display_name", "Rack GPU", "identity_kind", "device_uuid", "identity_key", device, "aliases", []string{"Big-One"})
+	byName(device).Refused(claim.IdentityConflict)
+	byName("big-one").Refused(claim.IdentityConflict)
 
 	f.register("display_name", "Old GPU", "identity_key", "host-1").call(f.host, "withdraw_resource").OK()
 	byName("old gpu").Refused(claim.IdentityConflict)
