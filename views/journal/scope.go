@@ -57,9 +57,9 @@ func (s Scope) inProject(path string) string {
 	return path
 }
 
-func (s Scope) filtered() bool {
-	for name := range s.Form.Values {
-		if s.Form.Values.Get(name) != "" {
+func filtered(ctx context.Context) bool {
+	for _, values := range ui.FrameOf(ctx).URL.Query() {
+		if values[0] != "" {
 			return true
 		}
 	}

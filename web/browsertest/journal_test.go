@@ -40,14 +40,15 @@ func TestJournal(t *testing.T) {
 			"cache_read_tokens": 130_000 * (day%5 + 1), "turns": 40, "window_end": s.Core.Now().AddDate(0, 0, -day),
 		})
 	}
-	s.Exec(`UPDATE build_sessions SET last_seen_at = $1`, s.Core.Now().Add(-journal.SilentAfter))
+	s.Clock.Advance(journal.SilentAfter)
 
 	b.Go("/journal").Inspect("journal-sessions").Click("Make uploads resumable").Sees("gone silent", "acme/api #42").Inspect("journal-session")
 	b.Click("Send 1 MiB chunks").Click("its correction").Sees("Send 4 MiB chunks").Inspect("journal-decision")
 	b.Click("Decisions").Fill("Search", "upload/chunk.go").Click("Filter").Sees("Send 4 MiB chunks").Inspect("journal-decisions")
 	b.Click("Backlog").Inspect("journal-backlog").Click("The upload test is flaky").Click("Resolve").Sees("are required").Inspect("journal-item")
 	b.Fill("Notes", "Raised the timeout.").Click("Resolve").Sees("The item is now resolved.")
-	b.Go("/journal/lessons").Click("Never edit a released migration").Click("Promote to a rule").Fill("Paths", "migrations/**").Inspect("journal-rule-form")
+	b.Go("/journal/lessons").Inspect("journal-lessons").Click("Never edit a released migration").Inspect("journal-lesson")
+	b.Click("Promote to a rule").Fill("Paths", "migrations/**").Inspect("journal-rule-form")
 	b.Click("Make rule").Sees("The lesson is now a rule.").Inspect("journal-rule").Click("Rules").Inspect("journal-rules")
 	b.Click("Try paths").Fill("Paths", "migrations/0001.sql").Click("Find rules").Sees("Never edit a released migration").Inspect("journal-try")
 	b.Go("/journal/usage").Fill("Period", "Last 30 days").Click("Filter").Press("Show as a table").Inspect("journal-usage")
