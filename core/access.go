@@ -31,6 +31,9 @@ type Access struct {
 
 	// Operator admits the admin commands.
 	Operator bool
+
+	// Anyone admits a caller with no credential, and asks nobody for one.
+	Anyone bool
 }
 
 // StepUpLifetime is how long a step-up lasts.
@@ -69,7 +72,7 @@ func (a Access) Admits(p *Principal) bool {
 func (a Access) Check(call *Call) error { return a.check(call.Principal, call.Now) }
 
 func (a Access) declared() error {
-	if !a.AdmitsCredentials() && !a.AdmitsPeople() && !a.Operator {
+	if !a.AdmitsCredentials() && !a.AdmitsPeople() && !a.Operator && !a.Anyone {
 		return errors.New("does not say who may call it")
 	}
 	return nil
@@ -90,6 +93,9 @@ const ReasonEnrollMFA = "mfa_enrollment_required"
 
 func (a Access) check(p *Principal, now time.Time) error {
 	switch {
+	case a.Anyone:
+	case p.anonymous:
+		return ErrNoCredential
 	case p.Credential != nil:
 		return a.checkCredential(p)
 	case p.Person != nil:

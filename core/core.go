@@ -41,6 +41,7 @@ type Core struct {
 	reconciledAt  time.Time
 	throttles     *throttles
 	authFailures  *FailureLimit
+	anonymous     *AddressLimit
 	streams       streamCounts
 	used          usedCredentials
 	changes       atomic.Uint64
@@ -75,6 +76,7 @@ func Open(ctx context.Context, cfg Config) (*Core, error) {
 		limiter:       newLimiter(),
 		throttles:     newThrottles(),
 		authFailures:  NewFailureLimit(60, time.Minute, 5*time.Minute),
+		anonymous:     NewAddressLimit(anonymousPerMinute),
 		confirm:       make(chan struct{}, 1),
 		outbox:        make(chan struct{}, 1),
 		subscribers:   map[string]func(string){},

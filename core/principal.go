@@ -7,7 +7,8 @@ import (
 )
 
 // Principal is an authenticated caller in one workspace: an AI account with a
-// credential, a signed-in person, or (with neither) the operator.
+// credential, a signed-in person, or (with neither) the operator. The one
+// exception is the caller of [Core.AnonymousCall].
 type Principal struct {
 	Workspace Workspace
 	// Account and Credential are nil unless the caller is an agent.
@@ -16,7 +17,8 @@ type Principal struct {
 	// Person is nil unless the caller is a signed-in person.
 	Person *Person
 
-	secret secretHash
+	secret    secretHash
+	anonymous bool
 }
 
 // Role is a person's rank in a workspace.
@@ -76,6 +78,8 @@ func (p *Principal) Actor() Actor {
 		return Actor{Kind: ActorAgent, ID: p.Account.ID, Name: p.Account.FriendlyName, CredentialID: p.Credential.ID}
 	case p.Person != nil:
 		return Actor{Kind: ActorPerson, ID: p.Person.ID, Name: p.Person.Email}
+	case p.anonymous:
+		return Actor{}
 	}
 	return Actor{Kind: ActorOperator, Name: string(ActorOperator)}
 }
@@ -153,6 +157,21 @@ func (c *Core) OperatorCall(ctx context.Context, workspaceID ID) (*Call, error) 
 		return nil, err
 	}
 	return c.newCall(&Principal{Workspace: workspace}, c.commandRequest()), nil
+}
+
+// InstallationCall is OperatorCall for what concerns no one workspace.
+func (c *Core) InstallationCall() *Call { return c.newCall(&Principal{}, c.commandRequest()) }
+
+// anonymousPerMinute is how many calls an address may make with no credential.
+const anonymousPerMinute = 5
+
+// AnonymousCall starts a call that only an operation open to Anyone admits. It is
+// paced by address, and never counts as a failure to authenticate.
+func (c *Core) AnonymousCall(request Request) (*Call, error) {
+	if refusal := c.anonymous.Take(request.Address, c.Now()); refusal != nil {
+		return nil, refusal
+	}
+	return c.newCall(&Principal{anonymous: true}, request), nil
 }
 
 func (c *Core) commandRequest() Request {

@@ -113,6 +113,7 @@ func (c *Core) prune(ctx context.Context) error {
 	c.limiter.prune(now)
 	c.throttles.prune(now)
 	c.authFailures.Prune(now)
+	c.anonymous.Prune(now)
 	if err := c.pruneIdempotencyKeys(ctx, now); err != nil {
 		return err
 	}

@@ -43,7 +43,7 @@ CREATE TABLE advisories (
     title        text NOT NULL,
     text         text NOT NULL,
     remedy       text NOT NULL,
-    link         text,
+    link         text NOT NULL,
     -- Whom it is for. An empty one narrows nothing.
     client       text NOT NULL,
     component    text NOT NULL,
@@ -62,7 +62,15 @@ CREATE TABLE advisory_reports (
     reported_at   timestamptz NOT NULL,
     PRIMARY KEY (ai_account_id, advisory_id)
 );
-CREATE INDEX advisory_reports_by_workspace ON advisory_reports (workspace_id, advisory_id);
+
+-- The latest revision that a person has acknowledged for their workspace.
+CREATE TABLE advisory_acknowledgements (
+    workspace_id    uuid NOT NULL REFERENCES workspaces ON DELETE CASCADE,
+    advisory_id     uuid NOT NULL REFERENCES advisories ON DELETE CASCADE,
+    revision        integer NOT NULL,
+    acknowledged_at timestamptz NOT NULL,
+    PRIMARY KEY (workspace_id, advisory_id)
+);
 
 -- What anyone has reported to the operator. It belongs to no workspace.
 CREATE TABLE abuse_notices (
@@ -71,6 +79,7 @@ CREATE TABLE abuse_notices (
     subject   text NOT NULL,
     body      text NOT NULL,
     contact   text NOT NULL,
+    -- An IPv4 address, or the first address of an IPv6 /64.
     address   text NOT NULL,
     filed_at  timestamptz NOT NULL
 );

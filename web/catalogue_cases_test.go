@@ -30,6 +30,7 @@ const (
 	forAdministrators
 	forPeople
 	forTheOperator
+	forAnyone
 )
 
 var noSuchRecipient = core.Code{Name: "POSTMQ_RECIPIENT_NOT_FOUND", Status: 404}
@@ -114,12 +115,25 @@ var contracts = map[string]contract{
 	"create_project":   {scopes: core.Scopes{core.ScopeManageProjects}, args: fixedArgs(webtest.Args{"name": "new"}), otherProject: core.Forbidden},
 	"list_projects":    {},
 
-	"get_policies":         {scopes: core.Scopes{core.ScopeGetPolicies}, args: unnamed((*stage).policy)},
-	"acknowledge_policies": {scopes: core.Scopes{core.ScopeAcknowledgePolicies}, args: listArgs("policies", (*stage).policy), otherWorkspace: core.NotFound, otherProject: core.NotFound},
-	"publish_policy":       {who: forPeople},
-	"retire_policy":        {who: forPeople},
-	"survey_policies":      {who: forPeople},
-	"survey_policy":        {who: forPeople},
+	"get_policies":           {scopes: core.Scopes{core.ScopeGetPolicies}, args: unnamed((*stage).policy)},
+	"acknowledge_policies":   {scopes: core.Scopes{core.ScopeAcknowledgePolicies}, args: listArgs("policies", (*stage).policy), otherWorkspace: core.NotFound, otherProject: core.NotFound},
+	"publish_policy":         {who: forPeople},
+	"retire_policy":          {who: forPeople},
+	"survey_policies":        {who: forPeople},
+	"export_workspace":       {who: forPeople},
+	"get_project":            {who: forPeople},
+	"update_project":         onProject(plusArgs((*stage).home, "name", "new")),
+	"archive_project":        onProject((*stage).home),
+	"unarchive_project":      onProject((*stage).home),
+	"set_default_project":    onProject((*stage).home),
+	"list_advisories":        {args: unnamed((*stage).advisory)},
+	"mark_advisory_reported": {args: (*stage).advisory},
+	"acknowledge_advisory":   {who: forPeople},
+	"publish_advisory":       {who: forTheOperator},
+	"revise_advisory":        {who: forTheOperator},
+	"end_advisory":           {who: forTheOperator},
+	"file_notice":            {who: forAnyone, args: fixedArgs(webtest.Args{"subject": "Spam", "body": "It keeps coming."})},
+	"survey_policy":          {who: forPeople},
 
 	"send":       {scopes: core.Scopes{core.ScopeSend}, bucket: core.BucketSend, args: (*stage).letter, otherWorkspace: noSuchRecipient, otherProject: core.Forbidden},
 	"send_batch": {scopes: core.Scopes{core.ScopeSend}, bucket: core.BucketSend, args: listArgs("messages", (*stage).letter), otherWorkspace: noSuchRecipient, otherProject: core.Forbidden},

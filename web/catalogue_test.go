@@ -79,6 +79,13 @@ func (w *walk) run() {
 		w.input = w.args(w.stage)
 	}
 
+	if w.Access.Anyone != (w.who == forAnyone) {
+		w.t.Fatal("its contract and its declaration differ on whether it needs a credential")
+	}
+	if w.who == forAnyone {
+		matchesOpenAPI(w.t, w.Description, w.server.Client(w.via, "").Call(w.Name, w.input).OK())
+		return
+	}
 	w.expect("no credential", webtest.Agent{}.At(w.server.Endpoint), core.Unauthenticated)
 	if w.who == forPeople {
 		w.expect("any credential", almighty, core.Forbidden)

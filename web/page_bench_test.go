@@ -25,7 +25,7 @@ var benchedPages = []string{
 	"/accounts", "/accounts?status=frozen", "/accounts?search=agent-7", "/accounts/new", "/accounts/ACCOUNT",
 	"/connections", "/connections?status=ended", "/connections?search=laptop+7", "/connections?ai_account_id=ACCOUNT",
 	"/connections/new", "/connections/CREDENTIAL", "/connections/CREDENTIAL/edit", "/connect", "/connect/CREDENTIAL",
-	"/limits",
+	"/limits", "/policies", "/policies/new", "/policies/POLICY", "/policies/POLICY/edit", "/settings/projects/PROJECT", "/settings/export",
 	"/webhooks", "/webhooks/new", "/webhooks/WEBHOOK", "/webhooks/WEBHOOK?state=failed", "/webhooks/WEBHOOK?state=pending", "/webhooks/WEBHOOK/edit",
 	"/audit", "/audit?type=credential", "/audit?type=workspace.created", "/audit?actor=agent-7", "/audit?actor=ACCOUNT",
 	"/audit?subject_id=ACCOUNT", "/audit?since=9d&until=8d", "/audit?type=credential.revoked&actor=agent-7",
@@ -51,7 +51,8 @@ func BenchmarkPages(b *testing.B) {
 
 func (c crowd) timePages(b *testing.B) {
 	ids := strings.NewReplacer(append(c.journal, "ACCOUNT", c.account.String(), "CREDENTIAL", c.credential.String(), "MESSAGE", c.message.String(),
-		"RESOURCE", c.resource.String(), "USER", c.owner.UserID.String(), "WEBHOOK", c.webhook.String())...)
+		"RESOURCE", c.resource.String(), "USER", c.owner.UserID.String(), "WEBHOOK", c.webhook.String(),
+		"POLICY", c.policy.String(), "PROJECT", c.project.String())...)
 	for _, address := range benchedPages {
 		// A slash in a benchmark's name would start another level of -bench.
 		b.Run(strings.ReplaceAll("page"+address, "/", ":"), func(b *testing.B) {

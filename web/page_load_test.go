@@ -26,7 +26,8 @@ type crowd struct {
 	// One record of each kind. The account is the recipient of the message.
 	account, credential, message, resource, webhook core.ID
 	// journal holds a word for each kind of journal record, followed by an id.
-	journal []string
+	journal         []string
+	policy, project core.ID
 }
 
 // loadCrowd fills a new database by SQL, with the mail spread over this many inboxes.
@@ -89,6 +90,13 @@ func loadCrowd(b *testing.B, inboxes int) crowd {
 		FROM messages`, now, loadedFailures)
 	c.loadClaims(w, now)
 	c.journal = c.loadJournal(b, w, now)
+	c.project = w.Operator().Workspace.DefaultProjectID
+	for range 10 {
+		path := c.owner.Post("/policies/new", "title", "Reviews", "body_markdown", "Ask **first**.").Header.Get("Location")
+		if err := c.policy.UnmarshalText([]byte(path[len("/policies/"):])); err != nil {
+			b.Fatal(err)
+		}
+	}
 	s.Exec(`VACUUM ANALYZE`)
 
 	err := s.Core.DB.QueryRow(`SELECT loaded_id(1, 0, $1), loaded_id(2, 0, $1), loaded_id(4, $2, $1)`, now, loadedMessages/2).

@@ -19,6 +19,8 @@ type adminCommand struct {
 	Freeze           freezeCommand           `cmd:"" help:"Refuse every call in a workspace until it is unfrozen."`
 	Unfreeze         unfreezeCommand         `cmd:"" help:"Let a frozen workspace work again."`
 	RestoreWorkspace restoreWorkspaceCommand `cmd:"" help:"Bring back a workspace that was deleted in the last 7 days."`
+	Advisory         advisoryCommand         `cmd:"" help:"Announce something to the agents of every workspace."`
+	Notices          noticesCommand          `cmd:"" help:"Read and dismiss the abuse reports that anyone has filed."`
 	ResetPassword    resetPasswordCommand    `cmd:"" help:"Set a person's password and end their sign-ins."`
 	ResetMFA         resetMFACommand         `cmd:"" name:"reset-mfa" help:"Turn a person's multi-factor authentication off and end their sign-ins."`
 }

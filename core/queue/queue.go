@@ -60,6 +60,7 @@ type Queue struct {
 	hub        *hub
 	schedule   schedule
 	traffic    trafficLog
+	advisor    Advisor
 }
 
 // hotSettings pin the plans of the statements that every message needs. The

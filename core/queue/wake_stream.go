@@ -13,9 +13,9 @@ import (
 // a client would present the same one again for ever.
 type WakeStreamInput struct {
 	LastEventID string `json:"last_event_id" header:"Last-Event-ID" is:"opaque" doc:"The id of the last inbox event."`
-	Client      string `json:"client" is:"opaque" doc:"Accepted and ignored."`
-	KitVersion  string `json:"kit_version" is:"opaque" doc:"Accepted and ignored."`
-	Components  string `json:"components" is:"opaque" doc:"Accepted and ignored."`
+	Client      string `json:"client" is:"opaque" doc:"Narrows the advisory event, as in list_advisories."`
+	KitVersion  string `json:"kit_version" is:"opaque" doc:"Narrows the advisory event, as in list_advisories."`
+	Components  string `json:"components" is:"opaque" doc:"Narrows the advisory event, as in list_advisories."`
 }
 
 // WakeStream declares the wake stream.
@@ -40,6 +40,7 @@ type wakeStream struct {
 	call    *core.Call
 	watch   *watcher
 	release func()
+	hints   WakeStreamInput
 	tick    *time.Ticker
 	life    *time.Timer
 
@@ -47,6 +48,7 @@ type wakeStream struct {
 	queued     []core.Event
 	told       cursor
 	toldNewest core.ID
+	advised    AdvisoryEvent
 	nextLook   time.Time
 	ended      bool
 }
@@ -63,6 +65,7 @@ func (q *Queue) openStream(ctx context.Context, call *core.Call, in WakeStreamIn
 		call:    call,
 		watch:   q.hub.watch(call.Account.ID, call.Project(), true),
 		release: release,
+		hints:   in,
 		tick:    time.NewTicker(q.config.KeepAlive),
 		life:    time.NewTimer(life),
 	}
@@ -75,6 +78,9 @@ func (q *Queue) openStream(ctx context.Context, call *core.Call, in WakeStreamIn
 			s.told = given
 		}
 		err = s.tell(ctx, view, "connected", !known || view.cursor().since(given))
+	}
+	if err == nil {
+		err = s.advise(ctx)
 	}
 	if err != nil {
 		s.Close()
@@ -145,6 +151,9 @@ func (s *wakeStream) compare(ctx context.Context) error {
 	if s.call.Project() != s.watch.project {
 		s.end("reconnect", "project_changed")
 		return nil
+	}
+	if err := s.advise(ctx); err != nil {
+		return err
 	}
 	arrived := s.watch.available.Swap(false)
 	view, err := s.queue.viewInbox(ctx, s.call)

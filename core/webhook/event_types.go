@@ -20,8 +20,9 @@ var Families = []Family{
 	{"resource", strings.Fields("registered withdrawn restored overridden crosscheck_cleared role_granted role_removed window_added window_removed")},
 	{"template", strings.Fields("published")},
 	{"rule", strings.Fields("created updated")},
-	{"project", strings.Fields("created")},
+	{"project", strings.Fields("created updated archived unarchived made_default")},
 	{"policy", strings.Fields("published retired acknowledged")},
+	{"advisory", strings.Fields("published revised ended acknowledged")},
 	{"ai_account", strings.Fields("created renamed frozen unfrozen revoked")},
 	{"credential", strings.Fields("issued edited rotated revoked")},
 	{"grant", strings.Fields("approved connected revoked")},
@@ -32,7 +33,7 @@ var Families = []Family{
 		mfa_enabled mfa_disabled mfa_reset recovery_code_used recovery_codes_replaced entra_linked entra_unlinked`)},
 	{"plan", strings.Fields("limit_reached")},
 	{"webhook", strings.Fields("created updated enabled disabled secret_rotated deleted")},
-	{"workspace", strings.Fields("created renamed limits_changed frozen unfrozen deleted restored")},
+	{"workspace", strings.Fields("created renamed limits_changed frozen unfrozen deleted restored exported")},
 }
 
 // CheckEventTypes returns subscriptions sorted and without repeats, or names one that matches nothing.

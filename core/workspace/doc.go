@@ -1,3 +1,4 @@
-// Package workspace holds what a workspace keeps about itself: its projects,
-// and the reading of its audit trail.
+// Package workspace holds how a workspace is governed: its projects and policies,
+// the reading of its audit trail, its export and its deletion. It also holds what
+// passes between the operator and everyone else: advisories and abuse notices.
 package workspace

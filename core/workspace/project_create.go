@@ -27,7 +27,7 @@ func (w *Workspace) CreateProject() core.Op[CreateProjectInput, CreatedProject] 
 			Name:    "create_project",
 			Summary: "Create a project, to keep one piece of work's messages and records apart. Check list_projects first.",
 			Route:   "POST /v1/projects",
-			Access:  core.Access{Scopes: core.Scopes{core.ScopeManageProjects}, WholeWorkspace: true, Role: core.Admin},
+			Access:  manageProjects,
 			Creates: true,
 			Codes:   []core.Code{core.ResourceConflict, core.IdempotencyConflict},
 		},
@@ -55,11 +55,15 @@ func insertProject(ctx context.Context, tx *core.Tx, in CreateProjectInput) (cor
 	_, err := tx.ExecContext(ctx, `
 		INSERT INTO projects (project_id, workspace_id, name, name_key, description, created_at)
 		VALUES ($1, $2, $3, $4, $5, $6)`, id, tx.WorkspaceID, in.Name, core.Fold(in.Name), in.Description, tx.Now)
-	if postgres.Violates(err, "projects_name") {
-		err = core.ResourceConflict.Errorf("A project is already named %s. Use it, or choose another name.", core.Quote(in.Name)).About("name")
-	}
 	if err != nil {
-		return core.ID{}, err
+		return core.ID{}, orNameTaken(err, in.Name)
 	}
 	return id, tx.Audit(ctx, "project.created", core.Subject{Kind: "project", ID: id, Name: in.Name}, nil)
+}
+
+func orNameTaken(err error, name string) error {
+	if postgres.Violates(err, "projects_name") {
+		return core.ResourceConflict.Errorf("A project is already named %s. Use it, or choose another name.", core.Quote(name)).About("name")
+	}
+	return err
 }

@@ -6,11 +6,19 @@ import "postmq/core"
 type Workspace struct {
 	core    *core.Core
 	purgers []Purger
+
+	// Wake streams share these, since each looks whenever its inbox changes.
+	active   *core.Cache[core.None, []Announcement]
+	reported *core.Cache[core.ID, []AdvisoryRevision]
 }
 
 // New returns the feature. The purgers are those of the features whose rows are
 // many, or are not tied to their workspace by a foreign key.
-func New(c *core.Core, purgers ...Purger) *Workspace { return &Workspace{core: c, purgers: purgers} }
+func New(c *core.Core, purgers ...Purger) *Workspace {
+	w := &Workspace{core: c, purgers: purgers}
+	w.active, w.reported = core.NewCache(c, w.loadActive), core.NewCache(c, w.loadReported)
+	return w
+}
 
 // Operations lists the feature's operations, for the catalogue.
 func (w *Workspace) Operations() []core.Operation {
@@ -19,6 +27,12 @@ func (w *Workspace) Operations() []core.Operation {
 		core.Declare(w.Delete()),
 		core.Declare(w.CreateProject()),
 		core.Declare(w.ListProjects()),
+		core.Declare(w.GetProject()),
+		core.Declare(w.UpdateProject()),
+		core.Declare(w.ArchiveProject()),
+		core.Declare(w.UnarchiveProject()),
+		core.Declare(w.SetDefaultProject()),
+		core.Declare(w.Export()),
 		core.Declare(w.BrowseAuditLog()),
 		core.Declare(w.GetPolicies()),
 		core.Declare(w.AcknowledgePolicies()),
@@ -26,5 +40,12 @@ func (w *Workspace) Operations() []core.Operation {
 		core.Declare(w.RetirePolicy()),
 		core.Declare(w.SurveyPolicies()),
 		core.Declare(w.SurveyPolicy()),
+		core.Declare(w.ListAdvisories()),
+		core.Declare(w.MarkAdvisoryReported()),
+		core.Declare(w.AcknowledgeAdvisory()),
+		core.Declare(w.PublishAdvisory()),
+		core.Declare(w.ReviseAdvisory()),
+		core.Declare(w.EndAdvisory()),
+		core.Declare(w.FileNotice()),
 	}
 }

@@ -89,7 +89,7 @@ func Explain(err error) string {
 	}
 	lines := strings.Split(core.Redact(message), "\n")
 	for i, line := range lines {
-		lines[i] = printable(line)
+		lines[i] = Printable(line)
 	}
 	return strings.Join(lines, "\n")
 }

@@ -28,7 +28,7 @@ func (c *Login) Run(ctx context.Context) error {
 	}
 	err = login.SignIn(ctx, "postmq on "+host, strings.ToLower(strings.Join(c.Scopes, " ")), func(device oauth.DeviceAuthorization) {
 		fmt.Printf("Open %s in a browser on any machine, and type this code within %d minutes:\n\n  %s\n\n",
-			printable(device.VerificationURI), device.ExpiresIn/60, printable(device.UserCode))
+			Printable(device.VerificationURI), device.ExpiresIn/60, Printable(device.UserCode))
 	})
 	if err != nil {
 		return err

@@ -91,7 +91,7 @@ func (c *operation) Run(ctx context.Context) error {
 func (c *operation) follow(ctx context.Context, remote *client.Client, request client.Request) (failed error) {
 	err := remote.Listen(ctx, request, func(event core.Event) bool {
 		if !c.JSON {
-			fmt.Printf("\n%s %s\n", printable(event.Name), printable(event.ID))
+			fmt.Printf("\n%s %s\n", Printable(event.Name), Printable(event.ID))
 		}
 		failed = c.print(event.Data)
 		return failed == nil

@@ -47,7 +47,7 @@ func (r *record) add(name string, value core.JSON, t reflect.Type, top bool) {
 	}
 	switch {
 	case t == reflect.TypeFor[core.JSON]():
-		r.entries, r.whole = append(r.entries, entry{name, printable(string(value))}), true
+		r.entries, r.whole = append(r.entries, entry{name, Printable(string(value))}), true
 	case value.Kind() == '{':
 		dec := jsontext.NewDecoder(bytes.NewReader(value), asSent)
 		for _, err := dec.ReadToken(); err == nil && dec.PeekKind() == '"'; {
@@ -55,7 +55,7 @@ func (r *record) add(name string, value core.JSON, t reflect.Type, top bool) {
 			member := key.String()
 			var inner core.JSON
 			inner, err = dec.ReadValue()
-			r.add(strings.TrimPrefix(name+"."+printable(member), "."), inner, memberType(t, member), name == "" && top)
+			r.add(strings.TrimPrefix(name+"."+Printable(member), "."), inner, memberType(t, member), name == "" && top)
 		}
 	case value.Kind() == '[':
 		r.addList(name, value, memberType(t, ""), top)
@@ -104,7 +104,7 @@ func scalar(value core.JSON) string {
 	if text, err := jsontext.AppendUnquote(nil, value); err == nil {
 		value = text
 	}
-	return printable(string(value))
+	return Printable(string(value))
 }
 
 func (r record) write(out *strings.Builder, width int) {

@@ -11,9 +11,9 @@ import (
 	"golang.org/x/term"
 )
 
-// printable spells out, as JSON would, each character that could steer a
+// Printable spells out, as JSON would, each character that could steer a
 // terminal, break a line or reorder the text around it.
-func printable(text string) string {
+func Printable(text string) string {
 	var out strings.Builder
 	for _, r := range text {
 		switch {
@@ -42,7 +42,7 @@ func terminalWidth() int {
 func printJSON(body []byte) error {
 	line := string(bytes.TrimSpace(body))
 	if term.IsTerminal(int(os.Stdout.Fd())) {
-		line = printable(line)
+		line = Printable(line)
 	}
 	_, err := fmt.Println(line)
 	return err

@@ -14,6 +14,7 @@ import (
 	"postmq/handlers/dashboard/journal"
 	"postmq/handlers/dashboard/mail"
 	"postmq/handlers/dashboard/page"
+	"postmq/handlers/dashboard/policies"
 	"postmq/handlers/dashboard/resources"
 	"postmq/handlers/dashboard/signin"
 	"postmq/handlers/dashboard/team"
@@ -32,6 +33,7 @@ func New(cat *catalog.Catalog, public *url.URL, people *wire.People) http.Handle
 	mail.Add(site)
 	resources.Add(site)
 	journal.Add(site)
+	policies.Add(site)
 	insight.Add(site)
 	webhooks.Add(site)
 

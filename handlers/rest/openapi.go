@@ -86,6 +86,9 @@ func describeOperation(d core.Description, results *catalog.Components) operatio
 
 func describeAccess(d core.Description) string {
 	a, text := d.Access, "Needs a credential"
+	if a.Anyone {
+		return "For anyone. A credential is ignored, and calls are limited per address."
+	}
 	if !a.AdmitsCredentials() {
 		return "Only for a person who is signed in to the dashboard as " + orAbove(a.Role) + "."
 	}

@@ -11,12 +11,16 @@ type handler struct {
 	core   *core.Core
 	people *wire.People
 	mux    *http.ServeMux
+	// open holds the routes that anyone may call. None has a path parameter.
+	open map[routeKey]bool
 }
+
+type routeKey struct{ method, path string }
 
 // New serves every operation that has a route. Requests must have passed
 // through [wire.WithRequest] and have clean paths, or the mux would redirect.
 func New(c *core.Core, operations []core.Operation, people *wire.People) http.Handler {
-	h := &handler{core: c, people: people, mux: http.NewServeMux()}
+	h := &handler{core: c, people: people, mux: http.NewServeMux(), open: map[routeKey]bool{}}
 	resources := map[string]*resource{}
 	for _, op := range operations {
 		d := op.Describe()
@@ -30,6 +34,9 @@ func New(c *core.Core, operations []core.Operation, people *wire.People) http.Ha
 			h.mux.Handle(d.Path(), resources[d.Path()])
 		}
 		resources[d.Path()].add(newRoute(op))
+		if d.Access.Anyone {
+			h.open[routeKey{d.Method(), d.Path()}] = true
+		}
 	}
 	h.mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { w.(*reply).refuse(wire.NoSuchRoute) })
 	return h
@@ -50,6 +57,9 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 // authenticate returns a Call beside the error for a caller who is frozen. A
 // bearer always wins over a cookie, so a bad one never falls back to a person.
 func (h *handler) authenticate(r *http.Request, request core.Request) (*core.Call, error) {
+	if h.open[routeKey{r.Method, r.URL.Path}] {
+		return h.core.AnonymousCall(request)
+	}
 	if r.Header["Authorization"] != nil || !h.people.HasCookie(r) {
 		return h.core.Authenticate(r.Context(), request, wire.Bearer(r))
 	}

@@ -12,7 +12,7 @@ import (
 // Secret is the one sight of a credential's plaintext.
 type Secret struct {
 	core.Issued
-	MCPURL string
+	APIURL, MCPURL string
 	// Rotation is set when the credential replaces another.
 	Rotation *Rotation
 }
@@ -29,6 +29,12 @@ const (
 	codexConfig = `[mcp_servers.postmq]
 url = %q
 http_headers = { Authorization = %q }`
+
+	// The kit falls back to its makers' hosted service for either address that is
+	// not set, and would send the credential there.
+	kitConfig = `export POSTMQ_API_URL=%s
+export POSTMQ_MCP_URL=%s
+export POSTMQ_CREDENTIAL=%s`
 
 	cursorConfig = `{"mcpServers": {"postmq": {"url": %s, "headers": {"Authorization": %s}}}}`
 	vsCodeConfig = `{"servers": {"postmq": {"type": "http", "url": %s, "headers": {"Authorization": %s}}}}`
@@ -48,6 +54,10 @@ func (s Secret) clients() []client {
 		{"Codex", "Put this in the file, then restart Codex.", "~/.codex/config.toml", fmt.Sprintf(codexConfig, s.MCPURL, bearer)},
 		{"Cursor", "Put this in the file, beside any servers that it lists, then restart Cursor.", "~/.cursor/mcp.json", asJSON(cursorConfig)},
 		{"VS Code", "Run “MCP: Open User Configuration” from the Command Palette, put this in the file, then start the server.", "mcp.json", asJSON(vsCodeConfig)},
+		{
+			"Client kit", "Set all three where the agent starts. Without both addresses, the public client kit sends the credential to the hosted service.",
+			"Shell profile", fmt.Sprintf(kitConfig, shellQuote(s.APIURL), shellQuote(s.MCPURL), shellQuote(s.Plaintext)),
+		},
 	}
 }
 

@@ -73,6 +73,7 @@ var navigation = [][]navItem{
 		{"AI accounts", "/accounts", "bot"},
 		{"Connections", "/connections", "plug"},
 		{"Webhooks", "/webhooks", "radio"},
+		{"Policies", "/policies", "shield-check"},
 		{"Limits", "/limits", "gauge"},
 		{"Audit log", "/audit", "scroll-text"},
 	},

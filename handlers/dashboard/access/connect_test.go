@@ -20,6 +20,7 @@ func TestConnectMakesAWorkingAgentOnce(t *testing.T) {
 	shown.Shows(
 		"claude mcp add --transport http postmq '"+s.URL+"/mcp' --header 'Authorization: Bearer "+plaintext+"'",
 		"[mcp_servers.postmq]\nurl = \""+s.URL+"/mcp\"\nhttp_headers = { Authorization = \"Bearer "+plaintext+"\" }",
+		"export POSTMQ_API_URL='"+s.URL+"'\nexport POSTMQ_MCP_URL='"+s.URL+"/mcp'\nexport POSTMQ_CREDENTIAL='"+plaintext+"'",
 		"curl -sS '"+s.URL+"/v1/whoami' -H 'Authorization: Bearer "+plaintext+"'")
 	for _, root := range []string{"mcpServers", "servers"} {
 		var config map[string]map[string]struct {

@@ -25,6 +25,13 @@ func Add(site *page.Site) {
 	site.Handle("GET /settings", showSettings)
 	site.Handle("POST /settings/name", rename)
 	site.Handle("POST /settings/projects", createProject)
+	site.Handle("GET /settings/projects/{project_id}", showProject)
+	site.Handle("POST /settings/projects/{project_id}", updateProject)
+	site.Handle("POST /settings/projects/{project_id}/archive", changeProject(site.Workspace.ArchiveProject(), "The project is archived."))
+	site.Handle("POST /settings/projects/{project_id}/unarchive", changeProject(site.Workspace.UnarchiveProject(), "The project is open again."))
+	site.Handle("POST /settings/projects/{project_id}/set-default", changeProject(site.Workspace.SetDefaultProject(), "The project is now the default."))
+	site.Handle("GET /settings/export", showExport)
+	site.Handle("POST /settings/export", export)
 	site.Handle("GET /settings/delete", showDelete)
 	site.Handle("POST /settings/delete", deleteWorkspace)
 }

@@ -1,0 +1,2 @@
+// Package policies draws the policies, and the operator's advisories.
+package policies
