@@ -40,7 +40,8 @@ func (p Policy) Permits(address netip.Addr) bool {
 // Client returns a client that follows no redirect and uses no proxy. It checks
 // each address as it dials, when a name can no longer resolve to another.
 func (p Policy) Client(timeout time.Duration) *http.Client {
-	dialer := &net.Dialer{Control: func(_, address string, _ syscall.RawConn) error {
+	// A dial and its handshake go on after their request has timed out, so each needs a limit of its own.
+	dialer := &net.Dialer{Timeout: timeout, Control: func(_, address string, _ syscall.RawConn) error {
 		if target, err := netip.ParseAddrPort(address); err != nil || !p.Permits(target.Addr()) {
 			return ErrPrivate
 		}
@@ -52,6 +53,7 @@ func (p Policy) Client(timeout time.Duration) *http.Client {
 		Transport: &http.Transport{
 			DialContext:            dialer.DialContext,
 			TLSClientConfig:        p.TLS,
+			TLSHandshakeTimeout:    timeout,
 			IdleConnTimeout:        30 * time.Second,
 			MaxIdleConns:           100,
 			MaxIdleConnsPerHost:    16,
