@@ -36,6 +36,9 @@ var (
 		"inbox_closed", "key_digest", "lease_id", "listened_on", "name_key", "purging", "subscriptions",
 	}
 
+	// secretColumns are text that can hold a secret: a webhook's URL often is one, and an answer often repeats it.
+	secretColumns = []string{"webhooks.url", "webhook_deliveries.response_excerpt"}
+
 	// jsonColumns are the bytea columns that hold JSON. No other is exported, since secrets and their hashes are bytea.
 	jsonColumns = []string{
 		"claims.job", "claims.receipt", "messages.payload", "resources.aliases", "resources.capabilities", "resources.enforcement",
@@ -56,6 +59,8 @@ func (c column) exported() bool {
 	switch {
 	case c.Table == "users":
 		return slices.Contains(userColumns, c.Name)
+	case slices.Contains(secretColumns, c.Table+"."+c.Name):
+		return false
 	case c.Type == "bytea":
 		return slices.Contains(jsonColumns, c.Table+"."+c.Name)
 	}

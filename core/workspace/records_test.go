@@ -68,9 +68,9 @@ func fill(t *testing.T, s *webtest.Server, w *webtest.Workspace) []string {
 			INSERT INTO webhooks (workspace_id, webhook_id, url, description, event_types, created_at, disabled_reason)
 			VALUES ($1, $2, $3, '', '{*}', now(), 'manual')
 		)
-		INSERT INTO webhook_deliveries (workspace_id, webhook_id, delivery_id, created_at, state, event_type, body)
-		VALUES ($1, $2, $2, now(), 'delivered', 'message.sent', '{}')`, w.ID, core.NewID(s.Core.Now()), s.URL)
-	return []string{agent.Credential, w.Connect("carol").RefreshToken, "argon2", `_hash"`}
+		INSERT INTO webhook_deliveries (workspace_id, webhook_id, delivery_id, created_at, state, event_type, body, response_excerpt)
+		VALUES ($1, $2, $2, now(), 'delivered', 'message.sent', '{}', $3)`, w.ID, core.NewID(s.Core.Now()), s.URL+"/path-secret")
+	return []string{agent.Credential, w.Connect("carol").RefreshToken, "path-secret", "argon2", `_hash"`}
 }
 
 type writerFunc func([]byte) (int, error)
