@@ -10,12 +10,12 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// Hints describe a caller's installation. None is refused or stored: one that
+// Hints describe a caller's installation. None is stored, and one that
 // cannot be read counts as unknown, and so hides nothing.
 type Hints struct {
-	Client     string     `json:"client" is:"opaque" doc:"The program that you run in, such as claude-code."`
-	KitVersion string     `json:"kit_version" is:"opaque" doc:"The client kit's version, as X.Y.Z."`
-	Components Components `json:"components" is:"opaque" doc:"The kit's parts, as id:X.Y.Z joined by commas. An object of ids and versions is accepted too."`
+	Client     string     `json:"client" doc:"The program that you run in, such as claude-code."`
+	KitVersion string     `json:"kit_version" doc:"The client kit's version, as X.Y.Z."`
+	Components Components `json:"components" doc:"The kit's parts, as id:X.Y.Z joined by commas. An object of ids and versions is accepted too."`
 	Partial    bool       `json:"partial" doc:"The installation is incomplete, so its kit_version proves nothing."`
 }
 

@@ -9,10 +9,10 @@ import (
 // ListAdvisoriesInput is the input of list_advisories.
 type ListAdvisoriesInput struct {
 	Hints
-	InstallID       string `json:"install_id" is:"opaque" doc:"Accepted and ignored."`
-	InstallRoute    string `json:"install_route" is:"opaque" doc:"Accepted and ignored."`
-	OriginHash      string `json:"origin_hash" is:"opaque" doc:"Accepted and ignored."`
-	ProjectHint     string `json:"project_hint" is:"opaque" doc:"Accepted and ignored."`
+	InstallID       string `json:"install_id" doc:"Accepted and ignored."`
+	InstallRoute    string `json:"install_route" doc:"Accepted and ignored."`
+	OriginHash      string `json:"origin_hash" doc:"Accepted and ignored."`
+	ProjectHint     string `json:"project_hint" doc:"Accepted and ignored."`
 	IncludeReported bool   `json:"include_reported" doc:"Also list those that you have marked as reported."`
 	// 25 of the longest advisories fit the 1 MiB that the client kit reads.
 	Limit  *int    `json:"limit" range:"1,25" doc:"The most rows to return. Default 25."`

@@ -104,7 +104,7 @@ func projectAction(spec core.Spec, event string, edit func(*Project, core.Time) 
 func (w *Workspace) ArchiveProject() core.Op[ProjectRef, OneProject] {
 	return projectAction(core.Spec{
 		Name: "archive_project",
-		Summary: "Close a project to new messages and new credentials. Mail that is waiting is still delivered, " +
+		Summary: "Close a project to new messages, journal writes and new credentials. Mail that is waiting is still delivered, " +
 			"and credentials bound to it can still read and settle. The default project cannot be archived.",
 		Route: "POST /v1/projects/{project_id}/archive",
 		Codes: []core.Code{core.ResourceConflict},

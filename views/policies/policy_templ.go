@@ -252,7 +252,7 @@ func Policy(s workspace.PolicySurvey) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Card("Acknowledgements", "The AI accounts with a working credential where this policy applies, starting with those that are behind.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var10), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Card("Acknowledgements", "The AI accounts with a credential that can read this policy, starting with those that are behind.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var10), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -205,7 +205,7 @@ func Project(project workspace.Project, form ui.Form) templ.Component {
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "<p>Within a second, new messages in this project are refused, replies too, and no credential can be issued for it.</p><p>Mail that is waiting is still delivered. Credentials bound to it can still read and settle; revoke them under Connections to stop that.</p>")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 6, "<p>Within a second, new messages and journal writes in this project are refused, replies too, and no credential can be issued for it.</p><p>Mail that is waiting is still delivered. Credentials bound to it can still read and settle; revoke them under Connections to stop that.</p>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -244,7 +244,7 @@ func Project(project workspace.Project, form ui.Form) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = ui.Panel("This project is archived", "It takes no new messages or credentials.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var9), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = ui.Panel("This project is archived", "It takes no new messages, journal writes or credentials.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var9), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -18,6 +18,7 @@ func TestPoliciesAndProjects(t *testing.T) {
 	owner := w.Owner()
 	s.StepUp(owner)
 	w.Project("Shop")
+	w.Agent("reviewer")
 	_, err := core.Do(t.Context(), s.Core.InstallationCall(), s.Catalog.Workspace.PublishAdvisory(),
 		workspace.AdvisoryInput{Title: new("Upgrade at 22:00 UTC"), Text: new("Expect a minute of 503s."), Severity: new("warning")})
 	if err != nil {

@@ -15,6 +15,7 @@ func TestPublishingAndAcknowledging(t *testing.T) {
 	w := s.Workspace()
 	admin, viewer, outsider := w.SignedIn("admin@example.com", core.Admin), w.SignedIn("viewer@example.com", core.Viewer), s.Workspace().Owner()
 	project, alice := w.Project("app"), w.Agent("alice").REST()
+	w.Agent("bob")
 	w.Issue(w.Account("elsewhere"), core.IssueInput{ProjectID: w.Project("site")})
 
 	viewer.Get("/policies").Shows("No policies yet").Lacks("New policy")
