@@ -34,7 +34,7 @@ const (
 //	is:"a,b"          any of: required; verbatim (not trimmed); name (folded to
 //	                  lower case, then only [a-z0-9_-]); lower (folded to lower case);
 //	                  opaque (never checked, so never to be stored or shown);
-//	                  nonblank ("" in a JSON body is refused)
+//	                  nonblank ("" in a JSON body is refused); bytes (max counts bytes)
 //	enum:"a,b"        its values, accepted in any case
 //	range:"1,100"     the least and greatest number
 //	max:"200"         the most characters of a string, items of an array, or bytes of JSON
@@ -55,6 +55,8 @@ type Field struct {
 	// Range holds the least and greatest number, or nothing.
 	Range []float64
 	Max   int
+	// InBytes says that Max counts a string's bytes, not its characters.
+	InBytes bool
 
 	verbatim, opaque, nonblank, name, lower bool
 	index                                   []int
@@ -88,6 +90,7 @@ func describeField(f reflect.StructField, name, jsonOptions string) Field {
 		Pointer:  f.Type.Kind() == reflect.Pointer,
 		OmitZero: strings.Contains(jsonOptions, "omitzero"),
 		Enum:     tagList(f, "enum"),
+		InBytes:  slices.Contains(is, "bytes"),
 		verbatim: slices.Contains(is, "verbatim"),
 		opaque:   slices.Contains(is, "opaque"),
 		nonblank: slices.Contains(is, "nonblank"),

@@ -113,6 +113,8 @@ func (f *Field) checkString(value reflect.Value) *fault {
 	value.SetString(s)
 	switch {
 	case s == "":
+	case f.InBytes && len(s) > f.Max:
+		return f.tooLarge(len(s))
 	case f.Max > 0 && len(s) > f.Max && utf8.RuneCountInString(s) > f.Max:
 		return malformed("is longer than %d characters", f.Max)
 	case f.Enum != nil && !slices.Contains(f.Enum, s):
@@ -136,14 +138,18 @@ func (f *Field) checkRange(n float64) *fault {
 
 func (f *Field) checkJSON(raw []byte) *fault {
 	if f.Max > 0 && len(raw) > f.Max {
-		return &fault{refuse: func(path string) *Error {
-			return PayloadTooLarge.Errorf("%s is %d bytes; the most is %d. Send less, or a link to it.", path, len(raw), f.Max).About(path)
-		}}
+		return f.tooLarge(len(raw))
 	}
 	if tooDeep(raw) {
 		return malformed("is nested more than %d levels deep", MaxJSONDepth)
 	}
 	return nil
+}
+
+func (f *Field) tooLarge(size int) *fault {
+	return &fault{refuse: func(path string) *Error {
+		return PayloadTooLarge.Errorf("%s is %d bytes; the most is %d. Send less, or a link to it.", path, size, f.Max).About(path)
+	}}
 }
 
 func tooDeep(raw []byte) bool {

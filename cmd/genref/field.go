@@ -78,7 +78,7 @@ func notes(spec core.Spec, field core.Field) string {
 	if field.Range != nil {
 		say(true, "From "+number(field.Range[0])+" to "+number(field.Range[1])+".")
 	}
-	say(field.Max > 0, fmt.Sprintf("At most %d %s.", field.Max, maxUnits[field.Kind]))
+	say(field.Max > 0, fmt.Sprintf("At most %d %s.", field.Max, either(field.InBytes, "bytes", maxUnits[field.Kind])))
 	say(field.OmitZero, "May be absent.")
 	return strings.Join(said, " ")
 }

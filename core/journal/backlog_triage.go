@@ -10,7 +10,7 @@ import (
 type TriageInput struct {
 	BacklogRef
 	Status          string `json:"status" is:"required" enum:"open,in_progress,resolved,dismissed"`
-	ClosingNotes    string `json:"closing_notes" max:"262144" doc:"Resolving needs this or closing_pr_url."`
+	ClosingNotes    string `json:"closing_notes" is:"bytes" max:"262144" doc:"Resolving needs this or closing_pr_url."`
 	ClosingPRURL    string `json:"closing_pr_url"`
 	DismissalReason string `json:"dismissal_reason" max:"4000" doc:"Dismissing needs this."`
 }

@@ -69,7 +69,12 @@ func browse[T record](ctx context.Context, j *Journal, call *core.Call, t table,
 const maxRanked = 250
 
 func (j *Journal) rank(ctx context.Context, t table, where *core.Where, search string) (ids []core.ID, err error) {
-	wanted := `plainto_tsquery('english', ` + where.Arg(searchWords(search)) + `)`
+	allOf := func(words string) string { return `plainto_tsquery('english', ` + where.Arg(words) + `)` }
+	written, split := searchWords(search)
+	wanted := allOf(written)
+	if split != written {
+		wanted = `(` + wanted + ` || ` + allOf(split) + `)`
+	}
 	matching := func(column, inTitle string) string {
 		return `(
 			SELECT ` + t.id + ` AS id, words, ` + inTitle + ` AS in_title
@@ -83,5 +88,18 @@ func (j *Journal) rank(ctx context.Context, t table, where *core.Where, search s
 		FROM (`+matching("title_words", "true")+` UNION ALL `+matching("words", "false")+`) matches
 		GROUP BY id
 		ORDER BY bool_or(in_title) DESC, max(ts_rank(words, `+wanted+`)) DESC, id DESC`, where.Args...)
+	if err == nil && len(ids) == 0 && written != "" {
+		err = j.requireIndexed(ctx, written+split)
+	}
 	return ids, err
+}
+
+// requireIndexed keeps a search for "down" from answering that no record has the word.
+func (j *Journal) requireIndexed(ctx context.Context, words string) error {
+	var indexed bool
+	err := j.core.DB.GetContext(ctx, &indexed, `SELECT numnode(plainto_tsquery('english', $1)) > 0`, words)
+	if err == nil && !indexed {
+		return core.Malformed("search", `has only words that are too common to look for, such as "the" or "down"; add another`)
+	}
+	return err
 }

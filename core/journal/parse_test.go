@@ -118,7 +118,8 @@ func FuzzWords(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		indexed := strings.Fields(indexWords(text))
-		for word := range strings.FieldsSeq(searchWords(text)) {
+		written, split := searchWords(text)
+		for word := range strings.FieldsSeq(written + split) {
 			if !slices.Contains(indexed, word) {
 				t.Fatalf("%q is not found by %q, only by %q", text, word, indexed)
 			}

@@ -10,7 +10,7 @@ import (
 // Prose is the text of a decision, a backlog item, a lesson or a rule.
 type Prose struct {
 	Title string `json:"title" db:"title" is:"required" max:"500"`
-	Body  string `json:"body_markdown" db:"body_markdown" is:"verbatim" max:"262144"`
+	Body  string `json:"body_markdown" db:"body_markdown" is:"verbatim,bytes" max:"262144"`
 }
 
 // Headline stands for Prose in a list.
@@ -22,7 +22,7 @@ type Headline struct {
 // Rewording is a change to Prose. What is left out stays.
 type Rewording struct {
 	Title string  `json:"title" max:"500"`
-	Body  *string `json:"body_markdown" is:"verbatim" max:"262144"`
+	Body  *string `json:"body_markdown" is:"verbatim,bytes" max:"262144"`
 }
 
 func (w Rewording) of(old Prose) Prose {
@@ -33,8 +33,10 @@ func (w Rewording) of(old Prose) Prose {
 func (r *row) setProse(p Prose, more ...string) {
 	r.set("title", p.Title)
 	r.set("body_markdown", p.Body)
-	title := `to_tsvector('english', ` + r.params.Arg(indexWords(p.Title)) + `)`
-	body := `to_tsvector('english', ` + r.params.Arg(indexWords(strings.Join(append([]string{p.Body}, more...), "\n"))) + `)`
+	vector := func(text string) string {
+		return `to_tsvector('english', ` + r.params.Arg(indexWords(core.Redact(text))) + `)`
+	}
+	title, body := vector(p.Title), vector(strings.Join(append([]string{p.Body}, more...), "\n"))
 	r.setSQL("title_words", title)
 	r.setSQL("words", `setweight(`+title+`, 'A') || `+body)
 }

@@ -130,7 +130,16 @@ type row struct {
 	params          core.Where
 }
 
-func (r *row) set(column string, value driver.Value) { r.setSQL(column, r.params.Arg(value)) }
+// set drops any credential from text, because every credential may read the journal.
+func (r *row) set(column string, value driver.Value) {
+	switch text := value.(type) {
+	case string:
+		value = core.Redact(text)
+	case core.Text:
+		value = core.Text(core.Redact(string(text)))
+	}
+	r.setSQL(column, r.params.Arg(value))
+}
 
 func (r *row) setIf(given bool, column string, value driver.Value) {
 	if given {

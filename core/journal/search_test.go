@@ -14,6 +14,7 @@ func TestSearchFindsWordsIdentifiersAndPaths(t *testing.T) {
 	for title, body := range map[string]string{
 		"camel":    "Call `parseConfigFile()` or parseConfig, through HTTPServer.",
 		"snake":    "Fields such as message_lease_id use snake_case.",
+		"longer":   "loadUserProfileCache",
 		"path":     "The retries are in core/queue/nack.go.",
 		"apart":    "core/claim/ack.go, and a queue that you nack",
 		"greek":    "ΟΔΥΣΣΕΥΣ und die Straße, ПРИВЕТ, İSTANBUL, cafe\u0301",
@@ -23,7 +24,8 @@ func TestSearchFindsWordsIdentifiersAndPaths(t *testing.T) {
 	}
 	for want, searches := range map[string][]string{
 		"camel":    {"parseConfig", "PARSECONFIGFILE", "config", "parse_config", "httpserver", "server"},
-		"snake":    {"snake_case", "SnakeCase", "case", "lease_id"},
+		"snake":    {"snake_case", "SnakeCase", "case", "lease_id", "messageLeaseID"},
+		"longer":   {"loadUserProfile", "UserProfileCache"},
 		"path":     {"core/queue/nack.go", "nack.go", "queue/nack", `core\queue`, "retry", "the retrying"},
 		"apart":    {"claim nack", "ack.go"},
 		"greek":    {"οδυσσευς", "STRASSE", "привет", "istanbul", "CAFÉ"},
@@ -36,6 +38,7 @@ func TestSearchFindsWordsIdentifiersAndPaths(t *testing.T) {
 	for _, search := range []string{"marmot", "config marmot", `' & | ! :* (`, "京東"} {
 		d.titles("query_decisions", args{"search": search}, "decisions")
 	}
+	d.malformed("query_decisions", args{"search": "The down"}, "search")
 
 	// The longest body, made of words that all differ, fits in the index.
 	var body strings.Builder

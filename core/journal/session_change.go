@@ -53,7 +53,7 @@ func (j *Journal) PingSession() core.Op[SessionRef, SessionReceipt] {
 // SessionStateInput is the input of update_build_session_state.
 type SessionStateInput struct {
 	SessionRef
-	CurrentState string `json:"current_state_markdown" is:"required,verbatim" max:"262144"`
+	CurrentState string `json:"current_state_markdown" is:"required,verbatim,bytes" max:"262144"`
 }
 
 // UpdateSessionState declares update_build_session_state.
@@ -107,7 +107,7 @@ func (j *Journal) RecordSessionPRs() core.Op[SessionPRsInput, SessionResult] {
 // EndSessionInput is the input of end_build_session.
 type EndSessionInput struct {
 	SessionRef
-	History string        `json:"session_history_entry_markdown" is:"verbatim" max:"262144" doc:"What was done."`
+	History string        `json:"session_history_entry_markdown" is:"verbatim,bytes" max:"262144" doc:"What was done."`
 	PRs     []PullRequest `json:"related_prs" max:"100" doc:"Replaces the recorded list."`
 	PRURLs  []string      `json:"related_pr_urls" max:"100" doc:"In place of related_prs."`
 	Commits List[string]  `json:"related_commit_shas" is:"lower" max:"500"`

@@ -61,6 +61,13 @@ func humps(word string) (parts []string) {
 	return append(parts, string(runes[start:]))
 }
 
+func partsOf(chain []string) (parts []string) {
+	for _, word := range chain {
+		parts = append(parts, humps(word)...)
+	}
+	return parts
+}
+
 // pairs joins each word to the next. A path is found by its pairs, so any stretch
 // of it matches, and the same words lying apart do not.
 func pairs(words []string) (joined []string) {
@@ -84,10 +91,7 @@ const (
 func indexWords(text string) string {
 	var written, derived []string
 	for _, chain := range chains(text, joiners+"-") {
-		var parts []string
-		for _, word := range chain {
-			parts = append(parts, humps(word)...)
-		}
+		parts := partsOf(chain)
 		written, derived = append(written, chain...), append(derived, pairs(chain)...)
 		if len(parts) > len(chain) {
 			derived = append(append(derived, parts...), pairs(parts)...)
@@ -108,16 +112,22 @@ func indexWords(text string) string {
 	return out.String()
 }
 
-// searchWords returns the words that a record must have to match a search.
-func searchWords(search string) string {
-	var words []string
+// searchWords returns two sets of words. A record matches a search if it has all of
+// either: those as written, or those with each identifier split at its capitals.
+func searchWords(search string) (written, split string) {
 	for _, chain := range chains(search, joiners) {
-		if len(chain) > 1 {
-			chain = pairs(chain)
-		}
-		for _, word := range chain {
-			words = append(words, fold(word))
-		}
+		written, split = written+chainWords(chain), split+chainWords(partsOf(chain))
 	}
-	return strings.Join(words, " ")
+	return written, split
+}
+
+func chainWords(chain []string) string {
+	if len(chain) > 1 {
+		chain = pairs(chain)
+	}
+	var words strings.Builder
+	for _, word := range chain {
+		words.WriteString(fold(word) + " ")
+	}
+	return words.String()
 }
