@@ -53,17 +53,14 @@ func (c Components) find(id string) (version string, listed, legible bool) {
 	return "", false, legible
 }
 
-// parseVersion returns the three numbers of X.Y.Z, or nil.
-func parseVersion(text string) (numbers []uint64) {
-	for _, part := range strings.SplitN(strings.TrimPrefix(strings.TrimSpace(text), "v"), ".", 4) {
-		n, err := strconv.ParseUint(part, 10, 64)
-		if err != nil {
+// parseVersion returns four numbers, or nil. The client kit sends from one to four, so 1.6 is 1.6.0.0.
+func parseVersion(text string) []uint64 {
+	numbers := make([]uint64, 4)
+	for i, part := range strings.SplitN(strings.TrimPrefix(strings.TrimSpace(text), "v"), ".", len(numbers)) {
+		var err error
+		if numbers[i], err = strconv.ParseUint(part, 10, 64); err != nil {
 			return nil
 		}
-		numbers = append(numbers, n)
-	}
-	if len(numbers) != 3 {
-		return nil
 	}
 	return numbers
 }

@@ -58,7 +58,11 @@ func TestAdvisoriesAsTheKitReadsThem(t *testing.T) {
 	w.Agent("bob").REST().Call("list_advisories", nil).Has("advisories.0.advisory_id", id)
 
 	publish(t, s, workspace.AdvisoryInput{Title: new("Old kit"), FixedIn: new("2.0.0")})
-	get("kit_version=2.0.0").Has("not_shown", 2)
+	for _, fixed := range []string{"2.0.0", "2", "2.1", "2.0.0.1"} {
+		get("kit_version="+fixed).Has("not_shown", 2)
+	}
+	get("kit_version=1.9").Has("advisories.0.applies", "yes")
+	get("kit_version=2.0.0.0.0").Has("advisories.0.applies", "possibly")
 	get("kit_version=2.0.0&partial=true").Has("advisories.0.applies", "possibly")
 	for range 25 {
 		publish(t, s, workspace.AdvisoryInput{Title: new("More")})
