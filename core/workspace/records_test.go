@@ -62,15 +62,20 @@ func fill(t *testing.T, s *webtest.Server, w *webtest.Workspace) []string {
 	}
 	policy := do(t, owner(s, w), s.Catalog.Workspace.PublishPolicy(), workspace.PublishPolicyInput{Title: "Ask", Body: "First."})
 	api.Call("acknowledge_policies", webtest.Args{"policies": []workspace.PolicyVersion{{PolicyID: policy.ID, Version: 1}}}).OK()
+	advisory := workspace.AdvisoryRevision{AdvisoryID: publish(t, s, workspace.AdvisoryInput{Title: new("Outage")}), Revision: 1}
+	api.Call("mark_advisory_reported", webtest.Args{"advisory_id": advisory.AdvisoryID, "revision": 1}).OK()
+	do(t, owner(s, w), s.Catalog.Workspace.AcknowledgeAdvisory(), advisory)
 	// It is disabled, so nothing is ever sent to it.
 	s.Exec(`
 		WITH hook AS (
 			INSERT INTO webhooks (workspace_id, webhook_id, url, description, event_types, created_at, disabled_reason)
 			VALUES ($1, $2, $3, '', '{*}', now(), 'manual')
+		), secret AS (
+			INSERT INTO webhook_secrets (workspace_id, webhook_id, secret_id, sealed) VALUES ($1, $2, $2, 'sealed')
 		)
 		INSERT INTO webhook_deliveries (workspace_id, webhook_id, delivery_id, created_at, state, event_type, body, response_excerpt)
 		VALUES ($1, $2, $2, now(), 'delivered', 'message.sent', '{}', $3)`, w.ID, core.NewID(s.Core.Now()), s.URL+"/path-secret")
-	return []string{agent.Credential, w.Connect("carol").RefreshToken, "path-secret", "argon2", `_hash"`}
+	return []string{agent.Credential, w.Connect("carol").RefreshToken, "path-secret", "webhook_secrets", "argon2", `_hash"`}
 }
 
 type writerFunc func([]byte) (int, error)
@@ -109,7 +114,7 @@ func TestExportHoldsEveryRecordAndPurgeLeavesNone(t *testing.T) {
 	}
 	owned := names(t, s, `SELECT table_name FROM information_schema.columns WHERE table_schema = current_schema AND column_name = 'workspace_id'`)
 	for _, table := range owned {
-		if table != "idempotency_keys" && table != "sign_ins" && fmt.Sprint(counts[table]) != rows(table) {
+		if !slices.Contains([]string{"idempotency_keys", "sign_ins", "webhook_secrets"}, table) && fmt.Sprint(counts[table]) != rows(table) {
 			t.Errorf("%s: exported %d of %s", table, counts[table], rows(table))
 		}
 	}
