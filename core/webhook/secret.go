@@ -17,7 +17,7 @@ const maxSecrets = 5
 
 func (w *Webhooks) addSecret(ctx context.Context, tx *core.Tx, webhookID core.ID) (string, error) {
 	var secret [32]byte
-	_, _ = rand.Read(secret[:]) // Documented never to fail.
+	_, _ = rand.Read(secret[:])                                // Documented never to fail.
 	sealed := w.cipher.Seal(nil, nil, secret[:], webhookID[:]) //nolint:gosec // The cipher draws its own nonce.
 	_, err := tx.ExecContext(ctx, `
 		INSERT INTO webhook_secrets (workspace_id, webhook_id, secret_id, sealed) VALUES ($1, $2, $3, $4)`,
