@@ -150,9 +150,11 @@ func (c *Run) supervise(t *turn, signals <-chan os.Signal) (report keeper.Report
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	leases, losses := make(chan lease), make(chan error, 2)
-	go func() { losses <- t.keepRenewing(ctx, leases) }()
-	go func() { losses <- t.watch(ctx) }()
+	renewed, ended := make(chan lease), make(chan error, 2)
+	go func() { ended <- t.keepRenewing(ctx, renewed) }()
+	go func() { ended <- t.watch(ctx) }()
+	// These are set to nil at the first loss, which the goroutines must not see.
+	leases, losses := renewed, ended
 	for {
 		select {
 		case received := <-signals:

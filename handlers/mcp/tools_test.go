@@ -99,6 +99,7 @@ func TestToolsAreListedByScope(t *testing.T) {
 			name, "whoami", "list_projects", "get_briefing", "list_build_sessions", "get_build_session", "get_usage_summary",
 			"list_decision_log", "query_decisions", "get_decision", "list_backlog_items", "get_backlog_item",
 			"count_backlog_items_by_status", "query_lessons", "get_lesson", "list_rules", "get_rule", "query_applicable_rules",
+			"list_advisories", "mark_advisory_reported",
 		}))
 	}
 	if diff := cmp.Diff(openToAllAnd("nack"), listed(w.Agent("nacker", core.ScopeNack))); diff != "" {

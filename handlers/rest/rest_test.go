@@ -34,10 +34,10 @@ func operation[Out any](name string, run func() (Out, error)) core.Operation {
 	})
 }
 
-// site serves only the given operations.
+// site serves the given operations beside the real ones.
 func site(t *testing.T, s *webtest.Server, operations ...core.Operation) webtest.Endpoint {
 	t.Helper()
-	handler, err := web.NewFor(s.Catalog, operations, web.Config{PublicURL: &url.URL{Scheme: "http", Host: "localhost"}})
+	handler, err := web.NewFor(s.Catalog, append(s.Operations(), operations...), web.Config{PublicURL: &url.URL{Scheme: "http", Host: "localhost"}})
 	if err != nil {
 		t.Fatal(err)
 	}
