@@ -1,6 +1,8 @@
 package team
 
 import (
+	"cmp"
+	"errors"
 	"net/url"
 
 	"postmq/core"
@@ -11,7 +13,8 @@ import (
 )
 
 func showMembers(r *page.Request) error {
-	return renderMembers(r, ui.Form{Values: url.Values{"role": {string(core.Viewer)}}})
+	role := cmp.Or(r.Form.Get("role"), string(core.Viewer))
+	return renderMembers(r, ui.Form{Values: url.Values{"email": {r.Form.Get("email")}, "role": {role}}})
 }
 
 func renderMembers(r *page.Request, invite ui.Form) error {
@@ -24,6 +27,11 @@ func renderMembers(r *page.Request, invite ui.Form) error {
 
 func invite(r *page.Request) error {
 	link, err := page.Submit(r, r.Site.Human.InviteMember(), "email", "role")
+	if refusal, ok := errors.AsType[*core.Error](err); ok && refusal.Code == core.StepUpRequired {
+		// Only the role shows that a step-up is needed, so what was typed goes with it and back.
+		typed := url.Values{"email": {r.PostForm.Get("email")}, "role": {r.PostForm.Get("role")}}
+		return r.Redirect(page.WithNext("/step-up", "/members?"+typed.Encode()), "")
+	}
 	if err != nil {
 		return r.Retry(err, func(form ui.Form) error { return renderMembers(r, form) })
 	}

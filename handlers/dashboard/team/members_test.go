@@ -58,7 +58,9 @@ func TestChangingOwnersNeedsAStepUp(t *testing.T) {
 	second := f.workspace.SignedIn("second@example.com", core.Owner)
 	f.StepUp(f.owner)
 	f.Clock.Advance(core.StepUpLifetime)
-	f.owner.Post("/members", "email", "new@example.com", "role", "owner").RedirectsTo("/step-up")
+	f.owner.Post("/members", "email", "new@example.com", "role", "owner").
+		RedirectsTo("/step-up?next=%2Fmembers%3Femail%3Dnew%2540example.com%26role%3Downer")
+	f.owner.Get("/members?email=new%40example.com&role=owner").Shows(`value="new@example.com"`, `value="owner" checked`)
 	f.owner.Post(pathOf(f.admin), "role", "owner").RedirectsTo("/step-up")
 	f.owner.Post(pathOf(second), "role", "admin").RedirectsTo("/step-up")
 	f.owner.Post(pathOf(second) + "/remove").RedirectsTo("/step-up")
