@@ -51,7 +51,7 @@ func TestEmbeddedDefaults(t *testing.T) {
 		wantReach := os.Geteuid() != 0
 		for _, path := range []string{key, "../../secret.key"} {
 			_, readErr := db.Exec(`SELECT pg_read_file($1)`, path)
-			_, replaceErr := db.Exec(`COPY (SELECT) TO PROGRAM 'touch ../new && mv -f ../new ` + path + `'`)
+			_, replaceErr := db.Exec(`COPY (SELECT) TO PROGRAM 'cat >/dev/null && touch ../new && mv -f ../new ` + path + `'`)
 			if (readErr == nil) != wantReach || (replaceErr == nil) != wantReach {
 				t.Errorf("%s: read: %v; replace: %v", path, readErr, replaceErr)
 			}
