@@ -3,6 +3,8 @@ package queue
 import (
 	"cmp"
 	"context"
+	"crypto/aes"
+	"crypto/cipher"
 	"database/sql"
 
 	"github.com/jmoiron/sqlx"
@@ -81,6 +83,17 @@ func (in ListMessagesInput) searches(call *core.Call) (searches []search) {
 }
 
 func (q *Queue) listMessages(ctx context.Context, call *core.Call, in ListMessagesInput) (out MessageList, err error) {
+	// A search that gives up may stop at a message of another project, whose id
+	// would tell a bound caller when it was sent. So its cursors are enciphered.
+	var veil cipher.Block
+	if !call.Project().IsZero() {
+		if veil, err = aes.NewCipher(q.core.Key.Derive("message cursor")); err != nil {
+			return out, err
+		}
+		if !in.Cursor.IsZero() {
+			veil.Decrypt(in.Cursor[:], in.Cursor[:])
+		}
+	}
 	err = q.readHistory(ctx, func(tx *sqlx.Tx) error {
 		var all stretch
 		for _, s := range in.searches(call) {
@@ -97,6 +110,9 @@ func (q *Queue) listMessages(ctx context.Context, call *core.Call, in ListMessag
 		out.Messages, err = selectSummaries(ctx, tx, call, ids)
 		return err
 	})
+	if veil != nil && !out.NextCursor.IsZero() {
+		veil.Encrypt(out.NextCursor[:], out.NextCursor[:])
+	}
 	return out, err
 }
 
