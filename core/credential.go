@@ -154,6 +154,15 @@ func (call *Call) loadCredential(ctx context.Context, db sqlx.QueryerContext, id
 	return found[0], nil
 }
 
+// loadIssuedCredential refuses an OAuth access token, whose terms cannot be changed.
+func (call *Call) loadIssuedCredential(ctx context.Context, tx *Tx, id ID) (Credential, error) {
+	credential, err := call.loadCredential(ctx, tx, id)
+	if err == nil && !credential.GrantID.IsZero() {
+		err = errAccessToken
+	}
+	return credential, err
+}
+
 // requireMFAForCredential is the guard of operations on an existing credential.
 func (call *Call) requireMFAForCredential(ctx context.Context, id ID) error {
 	if call.Person == nil {

@@ -20,21 +20,12 @@ func (c *Core) ConnectAgent() Op[ConnectInput, Issued] {
 	}
 }
 
-func connectAgent(ctx context.Context, call *Call, in ConnectInput) (out Issued, err error) {
-	err = call.Change(ctx, func(tx *Tx) error {
-		id, replay, err := Once(ctx, tx, call, "connect_agent", in.IdempotencyKey, in, func() (id ID, err error) {
-			issue := IssueInput{Tier: Operational, Scopes: in.Scopes, Name: in.FriendlyName}
-			if issue.AccountID, err = tx.CreateAccount(ctx, in.CreateAccountInput); err == nil {
-				id, out.Plaintext, err = tx.IssueCredential(ctx, issue)
-			}
-			return id, err
-		})
+func connectAgent(ctx context.Context, call *Call, in ConnectInput) (Issued, error) {
+	return issueOnce(ctx, call, "connect_agent", in.IdempotencyKey, in, func(tx *Tx) (ID, string, error) {
+		accountID, err := tx.CreateAccount(ctx, in.CreateAccountInput)
 		if err != nil {
-			return err
+			return ID{}, "", err
 		}
-		out.Replay = replay
-		out.Credential, err = call.loadCredential(ctx, tx, id)
-		return err
+		return tx.IssueCredential(ctx, IssueInput{AccountRef: AccountRef{accountID}, Tier: Operational, Scopes: in.Scopes, Name: in.FriendlyName})
 	})
-	return out, err
 }

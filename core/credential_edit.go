@@ -33,12 +33,9 @@ func (c *Core) EditCredential() Op[EditInput, CredentialResult] {
 
 func editCredential(ctx context.Context, call *Call, in EditInput) (out CredentialResult, err error) {
 	err = call.Change(ctx, func(tx *Tx) error {
-		old, err := call.loadCredential(ctx, tx, in.CredentialID)
+		old, err := call.loadIssuedCredential(ctx, tx, in.CredentialID)
 		if err != nil {
 			return err
-		}
-		if !old.GrantID.IsZero() {
-			return errAccessToken
 		}
 		if !old.Usable() {
 			return ResourceConflict.Errorf("That credential is %s, so it cannot be edited. Issue a new one.", old.Status)

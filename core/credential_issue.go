@@ -60,10 +60,19 @@ func (c *Core) IssueCredential() Op[IssueInput, Issued] {
 	}
 }
 
-func (c *Core) issueCredential(ctx context.Context, call *Call, in IssueInput) (out Issued, err error) {
+func (c *Core) issueCredential(ctx context.Context, call *Call, in IssueInput) (Issued, error) {
+	out, err := issueOnce(ctx, call, "issue_credential", in.IdempotencyKey, in, func(tx *Tx) (ID, string, error) {
+		return tx.IssueCredential(ctx, in)
+	})
+	out.MCPConfig = c.mcpConfig(in.Disclosure, out.Plaintext)
+	return out, err
+}
+
+// issueOnce runs issue in a Change, unless the key has been used: a replay has no plaintext.
+func issueOnce[In any](ctx context.Context, call *Call, operation, key string, in In, issue func(*Tx) (ID, string, error)) (out Issued, err error) {
 	err = call.Change(ctx, func(tx *Tx) error {
-		id, replay, err := Once(ctx, tx, call, "issue_credential", in.IdempotencyKey, in, func() (id ID, err error) {
-			id, out.Plaintext, err = tx.IssueCredential(ctx, in)
+		id, replay, err := Once(ctx, tx, call, operation, key, in, func() (id ID, err error) {
+			id, out.Plaintext, err = issue(tx)
 			return id, err
 		})
 		if err != nil {
@@ -73,7 +82,6 @@ func (c *Core) issueCredential(ctx context.Context, call *Call, in IssueInput) (
 		out.Credential, err = call.loadCredential(ctx, tx, id)
 		return err
 	})
-	out.MCPConfig = c.mcpConfig(in.Disclosure, out.Plaintext)
 	return out, err
 }
 

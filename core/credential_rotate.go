@@ -42,12 +42,9 @@ func (c *Core) rotateCredential(ctx context.Context, call *Call, in RotateInput)
 		return out, err
 	}
 	err = call.Change(ctx, func(tx *Tx) error {
-		old, err := call.loadCredential(ctx, tx, in.CredentialID)
+		old, err := call.loadIssuedCredential(ctx, tx, in.CredentialID)
 		if err != nil {
 			return err
-		}
-		if !old.GrantID.IsZero() {
-			return errAccessToken
 		}
 		if old.Status != StatusActive {
 			return ResourceConflict.Errorf("That credential is %s, so it cannot be rotated. Read it to see where it stands.", old.Status)
